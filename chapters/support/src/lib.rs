@@ -1,0 +1,26 @@
+//! What every chapter needs and none teaches: flags, the banner and the line protocol.
+//!
+//! Nothing here waits for a socket or schedules anything, so you can follow the whole book
+//! without opening this crate.
+
+#[cfg(not(all(
+    any(target_os = "linux", target_os = "macos", target_os = "freebsd"),
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+)))]
+compile_error!("this book needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL");
+
+mod flags;
+mod inbox;
+mod listen;
+mod log;
+mod request;
+mod signals;
+mod work;
+
+pub use flags::{Flag, Flags};
+pub use inbox::{Inbox, MAX_LINE};
+pub use listen::{ACCEPT_PAUSE, listen};
+pub use log::{fail, log_registration, warn};
+pub use request::{Request, Work};
+pub use signals::StopSignal;
+pub use work::{block, spin};
