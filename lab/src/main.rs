@@ -1,0 +1,59 @@
+//! `cargo lab`: run, measure and compare the chapters. Each subcommand is one module.
+
+mod run;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use harness::{Build, Catalogue};
+
+/// Run, measure and compare the chapters of Build Your Own Netpoller.
+///
+/// A chapter is named by its number (5, 05) or by its name (level-triggered).
+#[derive(Parser)]
+#[command(bin_name = "cargo lab")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// On Linux, use the kqueue back ends, over a model of kqueue
+    #[arg(long, global = true)]
+    kqueue: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a chapter's server
+    Run(run::Args),
+}
+
+/// What every subcommand is given.
+struct Lab {
+    catalogue: Catalogue,
+    /// A release build, which honours `--kqueue`.
+    build: Build,
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let catalogue = Catalogue::find()?;
+    // The other systems have the real kqueue, and use it without being asked.
+    let kqueue_model = cli.kqueue && cfg!(target_os = "linux");
+    let build = Build { kqueue_model, ..Build::release(catalogue.root()) };
+    let lab = Lab { catalogue, build };
+    match cli.command {
+        Command::Run(args) => run::main(&lab, args),
+    }
+}
+
+fn main() -> ExitCode {
+    dispatch(Cli::parse()).unwrap_or_else(|error| {
+        // Subcommands print with `writeln!(…)?`, so `cargo lab … | head` ends here, quietly.
+        let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if cause == Some(ErrorKind::BrokenPipe) && error.chain().count() == 1 {
+            return ExitCode::SUCCESS;
+        }
+        let _ = writeln!(io::stderr(), "error: {}", format!("{error:#}").trim_end());
+        ExitCode::FAILURE
+    })
+}
