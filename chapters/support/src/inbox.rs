@@ -10,6 +10,10 @@ pub const MAX_LINE: usize = 64 * 1024;
 /// Most clients send short lines, and there may be ten thousand of them.
 const FIRST_BUFFER: usize = 256;
 
+/// A read of short lines is a lot of replies, and a server with one thread owes them all before
+/// the next client has a turn.
+const MAX_READ: usize = 4096;
+
 /// How much of a refused line is read and dropped before the server loses patience.
 const MAX_DISCARDED: usize = 16 * 1024 * 1024;
 
@@ -57,8 +61,9 @@ impl Inbox {
     /// bounds the buffer.
     pub fn fill(&mut self, mut client: impl Read) -> io::Result<()> {
         self.make_room();
+        let limit = self.buffer.len().min(self.end + MAX_READ);
         loop {
-            match client.read(&mut self.buffer[self.end..]) {
+            match client.read(&mut self.buffer[self.end..limit]) {
                 Ok(0) => self.phase = Phase::Ended,
                 Ok(count) => self.end += count,
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
