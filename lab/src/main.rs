@@ -1,6 +1,9 @@
 //! `cargo lab`: run, measure and compare the chapters. Each subcommand is one module.
 
+mod carry;
+mod diff;
 mod run;
+mod sources;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -26,6 +29,10 @@ struct Cli {
 enum Command {
     /// Start a chapter's server
     Run(run::Args),
+    /// Show what a chapter adds to the one before it, or compare any two
+    Diff(diff::Args),
+    /// For maintainers: merge an edit to a chapter into the later chapters
+    Carry(carry::Args),
 }
 
 /// What every subcommand is given.
@@ -43,6 +50,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     let lab = Lab { catalogue, build };
     match cli.command {
         Command::Run(args) => run::main(&lab, args),
+        Command::Diff(args) => diff::main(&lab, args),
+        Command::Carry(args) => carry::main(&lab, args),
     }
 }
 

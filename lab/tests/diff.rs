@@ -1,0 +1,70 @@
+//! `cargo lab diff`, on scratch checkouts.
+
+mod scratch;
+
+use scratch::Checkout;
+
+fn book() -> Checkout {
+    Checkout::with(&[
+        ("chapters/14-old/src/main.rs", "same\n"),
+        ("chapters/14-old/src/server.rs", "one\ntwo\n"),
+        ("chapters/14-old/src/gone.rs", "dropped text\n"),
+        ("chapters/15-new/src/main.rs", "same\r\n"),
+        ("chapters/15-new/src/server.rs", "one\nthree\n"),
+        ("chapters/15-new/src/timer.rs", "tick\n"),
+        ("chapters/15-new/src/.timer.rs.swp", "an editor's file\n"),
+        ("chapters/16-runtime/src/main.rs", "same\n"),
+        ("src/core/timer.rs", "tick\ntock\n"),
+    ])
+}
+
+#[test]
+fn one_chapter_is_compared_with_the_one_before() {
+    let run = book().lab(&["diff", "15"]);
+    let expected = "\
+From 14-old to 15-new
+
+--- chapters/14-old/src/server.rs
++++ chapters/15-new/src/server.rs
+@@ -1,2 +1,2 @@
+ one
+-two
++three
+
+--- /dev/null
++++ chapters/15-new/src/timer.rs
+@@ -0,0 +1 @@
++tick
+
+2 files, 2 lines added, 1 removed
+
+Not in 15-new (imported, or no longer needed):
+  chapters/14-old/src/gone.rs
+";
+    assert_eq!(run.text, expected);
+    assert!(run.succeeded);
+}
+
+#[test]
+fn sixteen_includes_the_runtime_and_follows_files_that_moved() {
+    let text = book().lab(&["diff", "Runtime", "--stat"]).text;
+    assert!(text.contains("src/core/timer.rs    +1    -0  was timer.rs\n1 file,"), "{text}");
+}
+
+#[test]
+fn any_two_chapters_compare_in_the_order_given() {
+    let text = book().lab(&["diff", "15", "old"]).text;
+    assert!(text.contains("-three\n+two\n"), "{text}");
+}
+
+#[test]
+fn the_first_chapter_is_all_new() {
+    let text = book().lab(&["diff", "14", "--stat"]).text;
+    assert!(text.contains("3 files, 4 lines added, 0 removed"), "{text}");
+}
+
+#[test]
+fn a_wrong_name_lists_the_chapters() {
+    let run = book().lab(&["diff", "newest"]);
+    assert!(!run.succeeded && run.text.contains("15  new\n"), "{}", run.text);
+}
