@@ -1,0 +1,195 @@
+//! The walls at which a server answers but pays too much: in threads, CPU time, registration
+//! calls or wake-ups.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use harness::{Client, Server};
+
+use crate::Subject;
+use crate::flood::Flood;
+use crate::observe::{
+    burns_cpu, busy_with, crowd, eventually, falls_silent, greeted, has_news, with_a_large_crowd,
+};
+
+/// Enough clients to tell a thread each from a handful, which may include an emulator's own.
+const CROWD: usize = 100;
+
+pub fn crowd_is_a_thread_each(subject: &Subject) -> Result<()> {
+    let threads = threads_for_a_crowd(subject)?;
+    ensure!(threads >= CROWD, "{CROWD} clients have only {threads} threads: this wall is gone");
+    Ok(())
+}
+
+pub fn crowd_shares_a_few_threads(subject: &Subject) -> Result<()> {
+    let threads = threads_for_a_crowd(subject)?;
+    ensure!(threads < CROWD / 4, "{CROWD} clients have {threads} threads");
+    Ok(())
+}
+
+fn threads_for_a_crowd(subject: &Subject) -> Result<usize> {
+    subject.serve(|server| {
+        let _crowd = crowd(server, CROWD)?;
+        Ok(server.figures()?.threads.context("this platform counts no threads")? as usize)
+    })
+}
+
+pub fn idle_burns_cpu(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let _clients = crowd(server, 3)?;
+        burns_cpu(server)
+    })
+}
+
+/// After a burst that leaves timers, blocked threads and write interest to be cleaned up.
+pub fn idle_costs_nothing(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let mut flood = Flood::connect(server)?;
+        flood.send_until_held_back()?;
+        flood.catch_up()?;
+        with_a_large_crowd(server, |clients| {
+            let requests = ["sleep 5\n", "block 20\n", "spin 20\n"];
+            clients.iter().zip(requests).try_for_each(|(client, line)| client.send(line))?;
+            clients.iter_mut().zip(requests).try_for_each(|(client, line)| client.expect(line))?;
+            falls_silent(server)?;
+            clients[0].ping().context("a client that had been idle")
+        })
+    })
+}
+
+pub fn sleeper_burns_cpu(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let _sleeper = busy_with(server, "sleep 10000\n")?;
+        burns_cpu(server)
+    })
+}
+
+pub fn sleeper_costs_nothing(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let sleeper = busy_with(server, "sleep 10000\n")?;
+        falls_silent(server)?;
+        ensure!(!has_news(&sleeper)?, "the server was busy until the sleep was over");
+        Ok(())
+    })
+}
+
+/// How many times dearer a request may be among idle clients before they count as its cause.
+const NEEDLE_RATIO: f64 = 3.0;
+
+pub fn needle_pays_for_every_idle_client(subject: &Subject) -> Result<()> {
+    let ratio = cost_in_a_crowd(subject)?;
+    ensure!(ratio > NEEDLE_RATIO, "a crowd made a request only {ratio:.1} times dearer");
+    Ok(())
+}
+
+pub fn needle_pays_only_for_itself(subject: &Subject) -> Result<()> {
+    let ratio = cost_in_a_crowd(subject)?;
+    ensure!(ratio < NEEDLE_RATIO, "a crowd made a request {ratio:.1} times dearer");
+    Ok(())
+}
+
+/// CPU time for a request among idle clients, over the same alone. Two servers take turns, so
+/// that each pair of readings meets the same machine, and the middle pair counts.
+fn cost_in_a_crowd(subject: &Subject) -> Result<f64> {
+    fn cost(server: &Server, client: &mut Client) -> Result<Duration> {
+        let before = server.figures()?.cpu;
+        // Some platforms count CPU time in whole milliseconds.
+        let pings = if cfg!(target_os = "linux") { 40 } else { 1000 };
+        (0..pings).try_for_each(|_| client.ping())?;
+        Ok(server.figures()?.cpu - before)
+    }
+    let subject = subject.with_procs(1);
+    subject.serve(|empty| {
+        subject.serve(|crowded| {
+            with_a_large_crowd(crowded, |_idle| {
+                let (mut alone, mut needle) = (greeted(empty)?, greeted(crowded)?);
+                let mut ratios = Vec::new();
+                for _ in 0..15 {
+                    let base = cost(empty, &mut alone)?;
+                    ratios.push(cost(crowded, &mut needle)?.div_duration_f64(base));
+                }
+                ratios.sort_by(f64::total_cmp);
+                Ok(ratios[ratios.len() / 2])
+            })
+        })
+    })
+}
+
+pub fn slow_reader_flips_write_interest(subject: &Subject) -> Result<()> {
+    logging(subject).serve(|server| {
+        let mut flood = Flood::connect(server)?;
+        eventually("interest had been turned on and off twice", || {
+            flood.send_until_held_back()?;
+            flood.catch_up()?;
+            Ok(calls(server, "modify") >= 4)
+        })
+    })
+}
+
+pub fn slow_reader_is_registered_once(subject: &Subject) -> Result<()> {
+    logging(subject).serve(|server| {
+        let mut flood = Flood::connect(server)?;
+        flood.send_until_held_back()?;
+        flood.finish()?;
+        server.kill();
+        // The listener and the client. A server may watch a descriptor of its own as well.
+        let (adds, modifies) = (calls(server, "add"), calls(server, "modify"));
+        ensure!((2..=3).contains(&adds) && modifies == 0, "{adds} adds and {modifies} modifies");
+        Ok(())
+    })
+}
+
+fn logging(subject: &Subject) -> Subject {
+    subject.with(|program| program.with_env("NETPOLLER_LOG_REGISTRATIONS", "1"))
+}
+
+fn calls(server: &Server, kind: &str) -> usize {
+    server.stderr().matches(&format!("poller: {kind} fd ")).count()
+}
+
+pub fn hop_wakes_two_threads(subject: &Subject) -> Result<()> {
+    let wakes = wakes_a_request(subject)?;
+    ensure!(wakes >= 2, "a request woke {wakes} threads: this wall is gone");
+    Ok(())
+}
+
+pub fn hop_wakes_one_thread(subject: &Subject) -> Result<()> {
+    let wakes = wakes_a_request(subject)?;
+    ensure!(wakes <= 1, "a request woke {wakes} threads");
+    Ok(())
+}
+
+/// How many threads a typical request wakes, when each finds the server asleep.
+fn wakes_a_request(subject: &Subject) -> Result<u64> {
+    subject.with_procs(1).serve(|server| {
+        let mut client = greeted(server)?;
+        let mut wakes = Vec::new();
+        for _ in 0..41 {
+            let before = sleeps_so_far(server)?;
+            client.ping()?;
+            wakes.push(sleeps_so_far(server)? - before);
+        }
+        wakes.sort();
+        Ok(wakes[wakes.len() / 2])
+    })
+}
+
+/// Waits until every thread is asleep, and counts how often they have gone to sleep. Switches
+/// that were forced on them are left out, since those depend on the machine's load.
+#[cfg(target_os = "linux")]
+fn sleeps_so_far(server: &Server) -> Result<u64> {
+    let process = procfs::process::Process::new(server.id().try_into()?)?;
+    let mut total = 0;
+    eventually("every thread was asleep", || {
+        std::thread::sleep(Duration::from_millis(1));
+        let threads: Vec<_> = process.tasks()?.map(|it| it?.status()).collect::<Result<_, _>>()?;
+        total = threads.iter().filter_map(|thread| thread.voluntary_ctxt_switches).sum();
+        Ok(threads.iter().all(|thread| thread.state.starts_with('S')))
+    })?;
+    Ok(total)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn sleeps_so_far(_server: &Server) -> Result<u64> {
+    anyhow::bail!("only Linux tells a thread's sleeps from the switches forced on it")
+}

@@ -1,0 +1,145 @@
+//! Any line is echoed, byte for byte and in order, however TCP cuts it up.
+
+use std::thread::{self, sleep};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::Subject;
+use crate::observe::{ends_with, greeted, is_refused, uses_cpu, while_stopped};
+
+const MAX_LINE: usize = 64 * 1024;
+
+pub fn every_byte_and_ending_is_echoed(subject: &Subject) -> Result<()> {
+    let every_byte: Vec<u8> = (0..=255).filter(|&byte| byte != b'\n').chain([b'\n']).collect();
+    let lines: [&[u8]; 8] = [
+        b"hello\n",
+        b"\n",
+        b"crlf\r\n",
+        b"\r\n",
+        b" \tblanks and a lone \r stay \n",
+        "gr\u{fc}\u{df}e\n".as_bytes(),
+        b"\xff\xfe not UTF-8 \xc3\n",
+        &every_byte,
+    ];
+    subject.serve(|server| {
+        let mut client = server.connect()?;
+        for line in lines {
+            client.send(line)?;
+            client.expect(line)?;
+        }
+        client.half_close()?;
+        ends_with(&mut client, "")
+    })
+}
+
+pub fn a_split_line_is_one_line(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let mut client = greeted(server)?;
+        // Only a server that puts the pieces together can know to refuse the second line.
+        for byte in "\u{e9}\r\nsleep 10001\r\n".bytes() {
+            client.send([byte])?;
+            sleep(Duration::from_millis(1));
+        }
+        client.expect("\u{e9}\r\n")?;
+        is_refused(&mut client)?;
+        // A whole line is answered without waiting for the rest of the next.
+        client.send("one\ntw")?;
+        client.expect("one\n")?;
+        client.send("o\n")?;
+        Ok(client.expect("two\n")?)
+    })
+}
+
+pub fn pipelined_lines_come_back_in_order(subject: &Subject) -> Result<()> {
+    let lines: Vec<_> = (0..2000).map(|number| format!("line {number}\n")).collect();
+    subject.serve(|server| {
+        let mut client = greeted(server)?;
+        // One edge announces them all, and no FIN follows to rescue a server that stops early.
+        while_stopped(server, || Ok(client.send(lines.concat())?))?;
+        lines.iter().try_for_each(|line| Ok(client.expect(line)?))
+    })
+}
+
+/// Without `TCP_NODELAY` the second reply waits until the first is acknowledged, and a client in
+/// mid-conversation delays that. CPU time spent on the spin proves that both have been written.
+pub fn no_reply_is_held_back_for_an_ack(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let mut client = server.connect()?;
+        for _ in 0..20 {
+            client.ask("spin 0\n")?;
+        }
+        client.send("one\ntwo\nspin 10000\n")?;
+        let mut arrived = [0; 8];
+        client.stream().peek(&mut arrived)?;
+        uses_cpu(server, Duration::from_millis(10))?;
+        ensure!(client.stream().peek(&mut arrived)? == 8, "the second reply is held back");
+        Ok(())
+    })
+}
+
+pub fn data_and_fin_together_get_the_echo_and_eof(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        for text in ["", "whole\n", "whole\nand no newline", "sleep 5\nsleep 5"] {
+            for is_accepted_first in [true, false] {
+                let known = is_accepted_first.then(|| greeted(server)).transpose()?;
+                let mut client = while_stopped(server, || {
+                    let client = known.map_or_else(|| server.connect(), Ok)?;
+                    client.send(text)?;
+                    client.half_close()?;
+                    Ok(client)
+                })?;
+                ends_with(&mut client, text).with_context(|| format!("after {text:?} and FIN"))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+pub fn the_longest_line_is_echoed(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        for ending in ["\n", "\r\n", "\nnext\n", ""] {
+            let (mut client, text) = (server.connect()?, "x".repeat(MAX_LINE) + ending);
+            client.send(&text)?;
+            client.half_close()?;
+            ends_with(&mut client, text).with_context(|| format!("with the ending {ending:?}"))?;
+        }
+        Ok(())
+    })
+}
+
+pub fn a_longer_line_is_refused_and_closed(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        // The last two have no end, and must be refused without waiting for one.
+        for (excess, ending) in [(1, "\n"), (1, "\r\n"), (1 << 20, "\n"), (1, ""), (1 << 20, "")] {
+            let mut client = server.connect()?;
+            let mut refusal = || {
+                client.send(format!("before\n{}{ending}", "x".repeat(MAX_LINE + excess)))?;
+                client.expect("before\n")?;
+                is_refused(&mut client)?;
+                ends_with(&mut client, "")
+            };
+            refusal().with_context(|| format!("{excess} bytes too many, then {ending:?}"))?;
+        }
+        greeted(server).map(drop)
+    })
+}
+
+/// Each round trip is a chance for an edge to fall between `EAGAIN` and the wait.
+pub fn many_clients_each_get_their_own(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let converse = |name: usize| -> Result<()> {
+            let mut clients = [server.connect()?, server.connect()?, server.connect()?];
+            for round in 0..150 {
+                let line = |place| format!("{name} {place} {round}\n");
+                clients.iter().zip(0..).try_for_each(|(it, place)| it.send(line(place)))?;
+                clients.iter_mut().zip(0..).try_for_each(|(it, place)| it.expect(line(place)))?;
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let threads = [0, 1, 2, 3].map(|name| scope.spawn(move || converse(name)));
+            threads.into_iter().try_for_each(|thread| thread.join().expect("it does not panic"))
+        })
+    })
+}

@@ -1,0 +1,56 @@
+//! Cargo gives a test no other package's binaries, so the suite asks cargo for them itself, once
+//! in each run. None can be stale or missing.
+
+use std::collections::HashMap;
+use std::env;
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, anyhow};
+use harness::{Build, Program};
+
+use crate::CATALOGUE;
+
+/// For each binary and example, the words that start it: its path, after the runner's if any.
+type Commands = HashMap<String, Vec<String>>;
+
+pub fn get(name: &str) -> Result<Program> {
+    static COMMANDS: LazyLock<Result<Commands>> =
+        LazyLock::new(|| env::var("NEXTEST_RUN_ID").map_or_else(|_| build(), build_once_in_run));
+    let commands = COMMANDS.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+    let words = commands.get(name).with_context(|| format!("cargo built no {name}"))?;
+    Ok(Program::new(&words[0]).with_args(&words[1..]))
+}
+
+fn build() -> Result<Commands> {
+    let build = Build::like_this_program(CATALOGUE.root());
+    let mut cargo = build.cargo("build")?;
+    cargo.args(["--bins", "--examples"]);
+    for chapter in CATALOGUE.chapters() {
+        cargo.args(["--package", &chapter.package]);
+    }
+    let words = |program: Program| {
+        let command = program.command();
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        words.map(|word| word.to_string_lossy().into_owned()).collect()
+    };
+    Ok(build.executables(cargo)?.into_iter().map(|(name, it)| (name, words(it))).collect())
+}
+
+/// nextest gives every test a process. The first to get here builds, and leaves a note that
+/// is good for this run only.
+fn build_once_in_run(run: String) -> Result<Commands> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    fs::create_dir_all(folder)?;
+    let lock = File::create(folder.join("chapter-binaries.lock"))?;
+    lock.lock()?;
+    let note = folder.join("chapter-binaries.json");
+    let noted = fs::read(&note).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    if let Some((_, commands)) = noted.filter(|(id, _): &(String, Commands)| *id == run) {
+        return Ok(commands);
+    }
+    let commands = build()?;
+    fs::write(note, serde_json::to_vec(&(run, &commands))?)?;
+    Ok(commands)
+}

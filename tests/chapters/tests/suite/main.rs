@@ -1,0 +1,69 @@
+//! One test for each chapter and check, such as `ch06::lines::a_split_line_is_one_line`.
+//!
+//! `cargo test -p chapter-tests ch06` runs one chapter, and `… stalls::` one group in all of them.
+
+mod binaries;
+mod examples;
+mod sources;
+
+use std::process::ExitCode;
+use std::sync::LazyLock;
+use std::{env, thread};
+
+use anyhow::Result;
+use chapter_tests::{Subject, checks_for};
+use harness::{Catalogue, Chapter};
+use libtest_mimic::{Arguments, Trial};
+
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    // Cargo and nextest both start a test in its package's folder.
+    Catalogue::find().expect("the chapters' manifests can be read")
+});
+
+fn main() -> Result<ExitCode> {
+    let descriptors = rlimit::increase_nofile_limit(u64::MAX)?;
+    let mut arguments = Arguments::from_args();
+    if arguments.test_threads.is_none() && env::var_os("RUST_TEST_THREADS").is_none() {
+        // Most checks spend their time waiting, and one may hold 150 descriptors.
+        let wanted = (2 * thread::available_parallelism()?.get()).min(16);
+        arguments.test_threads = Some(wanted.min(descriptors as usize / 300).max(1));
+    }
+    let mut trials = vec![
+        trial("book::has_every_chapter", sources::has_every_chapter),
+        trial("book::no_two_examples_share_a_name", examples::no_two_share_a_name),
+    ];
+    for chapter in CATALOGUE.chapters() {
+        trials.extend(trials_for(chapter)?);
+    }
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+fn trials_for(chapter: &'static Chapter) -> Result<Vec<Trial>> {
+    let name = |rest: &str| format!("ch{:02}::{rest}", chapter.number);
+    let mut trials = Vec::new();
+    for check in checks_for(chapter.number) {
+        let run =
+            move || check.run(&Subject::new(binaries::get(&chapter.package)?, chapter.number));
+        trials.push(trial(name(check.name), run).with_ignored_flag(!check.is_measurable));
+    }
+
+    trials.push(trial(name("examples::there_is_one"), || examples::there_is_one(chapter)));
+    for example in examples::of(chapter)? {
+        trials.push(trial(name(&format!("examples::{example}")), move || examples::run(&example)));
+    }
+
+    let mut on_source = |rest, test: fn(&Chapter) -> Result<()>| {
+        trials.push(trial(name(&format!("sources::{rest}")), move || test(chapter)));
+    };
+    on_source("only_declared_files_differ", sources::only_declared_files_differ);
+    match chapter.number {
+        1 => on_source("fit_in_100_lines", sources::fit_in_100_lines),
+        2 | 7.. => on_source("serve_is_chapter_ones", sources::serve_is_chapter_ones),
+        _ => {}
+    }
+    Ok(trials)
+}
+
+fn trial(name: impl Into<String>, test: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || test().map_err(|error| format!("{error:?}").into()))
+}
