@@ -1,0 +1,21 @@
+//! Calls that block their thread, and that no poller can help with.
+
+use crate::worker::lease;
+use crate::yield_now;
+
+/// Runs `call`, which may block this thread, without holding up other tasks: Go's `entersyscall`
+/// and `exitsyscall`.
+///
+/// Most such calls return at once, so nothing is handed over here. We only leave a note that
+/// sysmon may take the processor if the call drags on. Never inlined, so that `call` finds `errno`
+/// afresh each time.
+#[inline(never)]
+pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
+    lease().enter_call();
+    let result = call();
+    if !lease().leave_call() {
+        // Only a thread with a processor may run a task, so this one queues for another.
+        yield_now();
+    }
+    result
+}
