@@ -2,8 +2,11 @@
 
 mod carry;
 mod diff;
+mod experiment;
 mod run;
 mod sources;
+mod tour;
+mod trial;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -27,6 +30,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run every experiment on every chapter, and print the scoreboard
+    Tour(tour::Args),
+    /// Run one experiment on one chapter, and explain the result
+    Try(trial::Args),
     /// Start a chapter's server
     Run(run::Args),
     /// Show what a chapter adds to the one before it, or compare any two
@@ -49,6 +56,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     let build = Build { kqueue_model, ..Build::release(catalogue.root()) };
     let lab = Lab { catalogue, build };
     match cli.command {
+        Command::Tour(args) => tour::main(&lab, args),
+        Command::Try(args) => trial::main(&lab, args),
         Command::Run(args) => run::main(&lab, args),
         Command::Diff(args) => diff::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),

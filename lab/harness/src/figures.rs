@@ -17,8 +17,8 @@ pub struct Figures {
     pub cpu: Duration,
     /// How many threads there are. Absent on FreeBSD.
     pub threads: Option<u64>,
-    /// How often a thread has left its core, willingly or not. Linux counts only the threads
-    /// that are still alive. Absent on FreeBSD.
+    /// How often a thread has left its core. Linux counts the times that a thread which is still
+    /// alive went to sleep; macOS also counts being pushed off by another. Absent on FreeBSD.
     pub context_switches: Option<u64>,
 }
 
@@ -26,6 +26,10 @@ impl Figures {
     /// Reads the figures of the process with this id.
     pub fn of(id: u32) -> Result<Figures> {
         platform::figures(id).with_context(|| format!("cannot measure process {id}"))
+    }
+
+    pub(crate) fn cpu_time_of(id: u32) -> Result<Duration> {
+        platform::cpu_time(id).with_context(|| format!("cannot measure process {id}"))
     }
 }
 

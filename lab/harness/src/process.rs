@@ -68,6 +68,11 @@ impl Process {
         Figures::of(self.id())
     }
 
+    /// Only its CPU time, which is quick to read however many threads there are.
+    pub fn cpu_time(&self) -> Result<Duration> {
+        Figures::cpu_time_of(self.id())
+    }
+
     /// Sends a signal.
     pub fn signal(&self, signal: Signal) -> Result<()> {
         ensure!(self.undertaker.is_some(), "the process has already ended");
@@ -138,5 +143,21 @@ fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() && start.elapsed() < patience {
         thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+    use crate::{PATIENCE, Program};
+
+    #[test]
+    fn the_child_is_killed_when_its_owner_ends_without_a_destructor() {
+        let mut process = Program::new("sleep").with_args(["60"]).spawn().unwrap();
+        // This is all that the kernel does for an owner that has been killed.
+        drop(process.undertaker.as_mut().unwrap().stdin.take());
+        assert_eq!(process.wait(PATIENCE).unwrap().signal(), Some(Signal::SIGKILL as i32));
     }
 }

@@ -17,6 +17,10 @@ pub fn figures(id: u32) -> Result<Figures> {
     Ok(Figures { memory: process.memory(), cpu, threads, context_switches })
 }
 
+pub fn cpu_time(id: u32) -> Result<Duration> {
+    Ok(figures(id)?.cpu)
+}
+
 pub fn available_memory() -> Result<u64> {
     let mut system = System::new();
     system.refresh_memory();

@@ -1,5 +1,7 @@
 //! Process figures on Linux.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use nix::time::ClockId;
 use nix::unistd::Pid;
@@ -13,15 +15,19 @@ pub fn figures(id: u32) -> Result<Figures> {
     let status = process.status()?;
     // Linux counts switches for each thread. One that ends meanwhile has nothing to report.
     let threads = process.tasks()?.filter_map(|thread| thread.ok()?.status().ok());
-    let switches =
-        threads.map(|it| Some(it.voluntary_ctxt_switches? + it.nonvoluntary_ctxt_switches?));
+    // The involuntary ones are left out: they say how busy the machine is with other things.
+    let switches = threads.map(|thread| thread.voluntary_ctxt_switches);
     Ok(Figures {
         memory: status.vmrss.unwrap_or_default() * 1024,
-        // The process's own clock counts nanoseconds; its statistics move in steps of 10 ms.
-        cpu: ClockId::pid_cpu_clock_id(Pid::from_raw(process.pid))?.now()?.into(),
+        cpu: cpu_time(id)?,
         threads: Some(status.threads),
         context_switches: switches.sum(),
     })
+}
+
+/// The process's own clock counts nanoseconds; its statistics move in steps of 10 ms.
+pub fn cpu_time(id: u32) -> Result<Duration> {
+    Ok(ClockId::pid_cpu_clock_id(Pid::from_raw(id.try_into()?))?.now()?.into())
 }
 
 pub fn available_memory() -> Result<u64> {

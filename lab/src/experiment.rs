@@ -1,0 +1,128 @@
+//! The experiments. Each takes a way to start a server and returns what it measured.
+//!
+//! None of them knows which chapter it is looking at: a wall is a figure past a threshold.
+
+mod burn;
+mod cores;
+mod crowd;
+mod hop;
+mod in_process;
+mod outcome;
+mod second;
+mod slow_reader;
+mod stall;
+mod stop;
+mod subject;
+
+use anyhow::{Result, bail};
+
+pub use self::outcome::{Outcome, Reading};
+pub use self::subject::{Limits, Subject};
+
+pub struct Experiment {
+    pub name: &'static str,
+    /// The unit of the figure, short enough to head a column.
+    pub unit: &'static str,
+    /// What the figure is, in one line.
+    pub figure: &'static str,
+    /// Which figures count as the wall.
+    pub wall: &'static str,
+    /// What it means to hit the wall.
+    pub if_wall: &'static str,
+    /// What it means not to.
+    pub if_clear: &'static str,
+    measure: fn(&Subject) -> Result<Reading>,
+}
+
+/// In the order in which the book runs into their walls.
+pub const ALL: [Experiment; 14] = [
+    second::SECOND,
+    crowd::CROWD,
+    burn::IDLE,
+    crowd::NEEDLE,
+    slow_reader::SLOW_READER,
+    stall::SLEEP,
+    burn::SLEEPER,
+    cores::CORES,
+    in_process::SWITCH,
+    hop::HOP,
+    stall::BLOCK,
+    stall::SPIN,
+    stop::STOP,
+    in_process::MANY,
+];
+
+impl Experiment {
+    /// Finds an experiment by name, in any letter case. The error lists the names.
+    pub fn lookup(typed: &str) -> Result<&'static Experiment> {
+        let wanted = typed.trim().to_lowercase().replace(['_', ' '], "-");
+        if let Some(experiment) = ALL.iter().find(|experiment| experiment.name == wanted) {
+            return Ok(experiment);
+        }
+        let list: String =
+            ALL.iter().map(|it| format!("\n  {:11}  {}", it.name, it.figure)).collect();
+        bail!("there is no experiment {typed:?}; the experiments are:{list}")
+    }
+
+    pub fn run(&self, subject: &Subject) -> Outcome {
+        (self.measure)(subject).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use harness::{Build, Catalogue, Program};
+
+    use super::*;
+
+    const SMALL: Limits = Limits { connections: 20, gs: 0, memory: 0 };
+
+    fn outcome(package: &str, experiment: &str) -> Outcome {
+        let build = Build::like_this_program(Catalogue::find().unwrap().root());
+        let subject = Subject::new(build.program(package).unwrap(), false, SMALL);
+        Experiment::lookup(experiment).unwrap().run(&subject)
+    }
+
+    /// Only the experiments whose figure is an order or a count, which no load can change.
+    #[test]
+    fn a_wall_comes_from_what_the_server_does() {
+        for (package, experiment, wall) in [
+            ("ch01-blocking", "second", true),
+            ("ch02-threads", "second", false),
+            ("ch05-level-triggered", "slow-reader", true),
+            ("ch06-edge-triggered", "slow-reader", false),
+        ] {
+            let outcome = outcome(package, experiment);
+            let agrees = matches!(&outcome, Outcome::Measured(reading) if reading.wall == wall);
+            assert!(agrees, "{experiment} on {package}: {outcome:?}");
+        }
+    }
+
+    #[test]
+    fn a_question_that_cannot_be_put_is_not_applicable() {
+        for experiment in ["crowd", "slow-reader", "many"] {
+            let outcome = outcome("ch01-blocking", experiment);
+            assert!(matches!(outcome, Outcome::NotApplicable { .. }), "{experiment}: {outcome:?}");
+        }
+    }
+
+    #[test]
+    fn a_program_that_does_not_serve_passes_nothing() {
+        let subject = Subject::new(Program::new("echo"), false, SMALL);
+        for experiment in ALL.iter().filter(|it| !it.is_in_process()) {
+            assert!(
+                !matches!(experiment.run(&subject), Outcome::Measured(_)),
+                "{}",
+                experiment.name
+            );
+        }
+        assert!(second::SECOND.run(&subject).has_failed());
+    }
+
+    #[test]
+    fn names_ignore_case_and_blanks_and_a_wrong_one_lists_the_right_ones() {
+        assert_eq!(Experiment::lookup(" Slow_Reader\r").unwrap().name, "slow-reader");
+        let message = Experiment::lookup("slow").err().unwrap().to_string();
+        assert!(ALL.iter().all(|it| message.contains(&format!("\n  {} ", it.name))));
+    }
+}

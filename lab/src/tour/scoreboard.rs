@@ -1,0 +1,179 @@
+//! The tour as text: a table, and a key to it.
+
+use console::style;
+
+use super::{Row, Tour};
+use crate::experiment::{ALL, Experiment, Outcome};
+
+const PAGE: usize = 100;
+/// Room for ` 5 level-triggered`.
+const LABEL: usize = 18;
+
+pub fn render(tour: &Tour) -> String {
+    let mut lines = headings();
+    lines.extend(tour.chapters.iter().map(row));
+    lines.push(String::new());
+    lines.push("* marks a wall. `cargo lab try CHAPTER EXPERIMENT` explains any cell.".into());
+    lines.push(String::new());
+    lines.extend(ALL.iter().map(|it| hanging(&format!("{:13}", it.name), it.figure)));
+    lines.push(String::new());
+    lines.extend(notes(&tour.chapters));
+
+    let Tour { os, arch, cores, seconds, limits, .. } = tour;
+    let model = if tour.kqueue_model { " over the kqueue model" } else { "" };
+    lines.push(format!(
+        "Measured in {seconds:.0} s on {os} {arch}{model}. Cores: {cores}. Crowd: {} clients.",
+        limits.connections
+    ));
+    lines.join("\n")
+}
+
+/// The right edge of each column. Fourteen of them fill the page exactly, so the first one's
+/// heading hangs over the labels, and a name with a hyphen takes two lines.
+fn edges() -> impl Iterator<Item = (&'static Experiment, usize)> {
+    ALL.iter().scan(LABEL, |edge, experiment| {
+        *edge += if *edge == LABEL { 4 } else { 1 + name_lines(experiment).1.len().max(4) };
+        Some((experiment, *edge))
+    })
+}
+
+fn name_lines(experiment: &Experiment) -> (&'static str, &'static str) {
+    experiment.name.split_at(experiment.name.find('-').map_or(0, |hyphen| hyphen + 1))
+}
+
+/// Sets each cell flush with its column's right edge.
+fn line(label: &str, cell: impl Fn(&Experiment) -> String) -> String {
+    let mut line = label.to_owned();
+    for (experiment, edge) in edges() {
+        let cell = cell(experiment);
+        let used = console::measure_text_width(&line) + console::measure_text_width(&cell);
+        line += &" ".repeat(edge.saturating_sub(used));
+        line += &cell;
+    }
+    line.trim_end().to_owned()
+}
+
+fn headings() -> Vec<String> {
+    vec![
+        style(line("", |it| name_lines(it).0.into())).bold().to_string(),
+        style(line("chapter", |it| name_lines(it).1.into())).bold().to_string(),
+        line("", |it| it.unit.into()),
+        "-".repeat(PAGE),
+    ]
+}
+
+fn row(row: &Row) -> String {
+    line(&format!("{:>2} {}", row.number, row.name), |it| cell(&row.results[it.name]))
+}
+
+fn cell(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Measured(it) if it.wall => style(format!("*{}", it.cell)).red().to_string(),
+        Outcome::Measured(it) => style(&it.cell).green().to_string(),
+        Outcome::NotApplicable { .. } => style("n/a").dim().to_string(),
+        Outcome::Absent { .. } => style("-").dim().to_string(),
+        Outcome::Failed { .. } => style("ERR").red().reverse().to_string(),
+    }
+}
+
+/// Why each cell without a figure has none. Cells with the same reason share a line.
+fn notes(rows: &[Row]) -> Vec<String> {
+    struct Note<'a> {
+        sign: String,
+        reason: &'a str,
+        chapters: Vec<u32>,
+        experiments: Vec<&'a str>,
+    }
+    let mut notes: Vec<Note> = Vec::new();
+    for (row, experiment) in rows.iter().flat_map(|row| ALL.iter().map(move |it| (row, it))) {
+        let outcome = &row.results[experiment.name];
+        let (Outcome::NotApplicable { reason }
+        | Outcome::Absent { reason }
+        | Outcome::Failed { reason }) = outcome
+        else {
+            continue;
+        };
+        let index = notes.iter().position(|note| note.reason == reason).unwrap_or_else(|| {
+            let sign = console::pad_str(&cell(outcome), 4, console::Alignment::Left, None).into();
+            notes.push(Note { sign, reason, chapters: vec![], experiments: vec![] });
+            notes.len() - 1
+        });
+        push_new(&mut notes[index].chapters, row.number);
+        push_new(&mut notes[index].experiments, experiment.name);
+    }
+    let text = |note: &Note| {
+        let (experiments, chapters) = (note.experiments.join(", "), ranges(&note.chapters));
+        hanging(&note.sign, &format!("{experiments} in {chapters}: {}", note.reason))
+    };
+    notes.iter().map(text).chain((!notes.is_empty()).then(String::new)).collect()
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+/// `1-4, 7`
+fn ranges(numbers: &[u32]) -> String {
+    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<_>>().join(", ")
+}
+
+fn hanging(heading: &str, text: &str) -> String {
+    let indent = " ".repeat(console::measure_text_width(heading));
+    textwrap::fill(
+        text,
+        textwrap::Options::new(PAGE).initial_indent(heading).subsequent_indent(&indent),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::experiment::{Limits, Reading};
+
+    fn board(numbers: &[u32], outcome: impl Fn(&Experiment) -> Outcome) -> String {
+        let row = |&number| Row {
+            number,
+            name: "level-triggered".into(),
+            results: ALL.iter().map(|it| (it.name, outcome(it))).collect(),
+        };
+        let tour = Tour {
+            os: "freebsd",
+            arch: "aarch64",
+            cores: 128,
+            kqueue_model: true,
+            limits: Limits { connections: 25_000, gs: 0, memory: 0 },
+            seconds: 1000.0,
+            chapters: numbers.iter().map(row).collect(),
+        };
+        console::strip_ansi_codes(&render(&tour)).into()
+    }
+
+    #[test]
+    fn the_widest_figures_fit_the_page_and_walls_show_without_colour() {
+        let board = board(&[5], |it| match it.name {
+            "second" => Outcome::Measured(Reading::reply(false, String::new())),
+            _ => Outcome::Measured(Reading::count(9999.0, true, String::new())),
+        });
+        assert_eq!(board.lines().map(|line| line.chars().count()).max(), Some(PAGE));
+        assert_eq!(board.matches("*9999").count(), ALL.len() - 1);
+    }
+
+    #[test]
+    fn every_cell_without_a_figure_has_its_reason() {
+        let board = board(&[1, 2, 3, 7], |it| match it.name {
+            "crowd" => Outcome::Absent { reason: "no count".into() },
+            "hop" => Outcome::Failed { reason: "reset".into() },
+            "switch" | "many" => Outcome::NotApplicable { reason: "no Gs".into() },
+            _ => Outcome::Measured(Reading::count(1.0, false, String::new())),
+        });
+        assert!(board.contains("\n-   crowd in 1-3, 7: no count\n"), "{board}");
+        assert!(board.contains("\nERR hop in 1-3, 7: reset\n"), "{board}");
+        assert!(board.contains("\nn/a switch, many in 1-3, 7: no Gs\n"), "{board}");
+    }
+}
