@@ -127,6 +127,7 @@ const CHECKS: &[Check] = &[
 
     check!(1..=14, stop::a_signal_drops_the_reply).wall(),
     check!(15..,   stop::a_signal_lets_requests_finish),
+    check!(15..,   stop::a_client_that_does_not_read_cannot_prevent_a_stop),
     check!(15..,   stop::a_signal_ends_a_server_with_no_clients),
     check!(15..,   stop::a_stopping_server_takes_no_clients_and_a_second_signal_ends_it),
 ];

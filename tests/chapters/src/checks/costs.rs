@@ -183,7 +183,9 @@ fn sleeps_so_far(server: &Server) -> Result<u64> {
     eventually("every thread was asleep", || {
         std::thread::sleep(Duration::from_millis(1));
         let threads: Vec<_> = process.tasks()?.map(|it| it?.status()).collect::<Result<_, _>>()?;
-        total = threads.iter().filter_map(|thread| thread.voluntary_ctxt_switches).sum();
+        // The monitor of chapter 13 wakes beside a request, but the request never waits for it.
+        let on_the_path = threads.iter().filter(|thread| !thread.name.contains("sysmon"));
+        total = on_the_path.filter_map(|thread| thread.voluntary_ctxt_switches).sum();
         Ok(threads.iter().all(|thread| thread.state.starts_with('S')))
     })?;
     Ok(total)

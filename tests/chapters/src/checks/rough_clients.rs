@@ -13,7 +13,7 @@ use harness::Server;
 use crate::Subject;
 use crate::flood::Flood;
 use crate::observe::{
-    WINDOW, busy_with, eventually, greeted, has_news, reset_on_drop, while_stopped,
+    WINDOW, burns_cpu, busy_with, eventually, greeted, has_news, reset_on_drop, while_stopped,
 };
 
 pub fn a_slow_reader_is_held_back_and_gets_every_byte(subject: &Subject) -> Result<()> {
@@ -68,7 +68,12 @@ pub fn running_out_of_descriptors_is_survived(subject: &Subject) -> Result<()> {
         // Twice what the server can hold, and still within the 128 that macOS lets queue.
         let clients: Vec<_> = (0..128).map(|_| server.connect()).collect::<io::Result<_>>()?;
         clients.iter().try_for_each(|client| client.send("hello\n"))?;
-        stays_calm(&subject, server).context("while out of descriptors")?;
+        match subject.chapter {
+            // Its pause between attempts is a `sleep`, and that a sleeper spins is its wall.
+            8 => burns_cpu(server),
+            _ => stays_calm(&subject, server),
+        }
+        .context("while out of descriptors")?;
         first.ping().context("a client that was already connected")?;
         ensure!(!has_news(&clients[127])?, "the last client was answered or dropped at once");
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use harness::{PATIENCE, Server, Signal};
 
 use crate::Subject;
+use crate::flood::Flood;
 use crate::observe::{busy_with, ends_with, eventually, greeted, has_news};
 
 pub fn a_signal_drops_the_reply(subject: &Subject) -> Result<()> {
@@ -23,15 +24,30 @@ pub fn a_signal_lets_requests_finish(subject: &Subject) -> Result<()> {
         subject.serve(|server| {
             let mut idle = greeted(server)?;
             let busy = requests.map(|request| busy_with(server, request));
+            // This line has arrived, but waits in the kernel, where the server has yet to look.
+            let mut late = busy_with(server, "sleep 200\n")?;
+            late.send("unread\n")?;
             server.signal(signal)?;
             for (client, request) in busy.into_iter().zip(requests) {
                 ends_with(&mut client?, request).with_context(|| format!("after {signal}"))?;
             }
+            ends_with(&mut late, "sleep 200\nunread\n")?;
             ends_with(&mut idle, "").context("an idle client")?;
             exits_cleanly(server)
         })?;
     }
     Ok(())
+}
+
+pub fn a_client_that_does_not_read_cannot_prevent_a_stop(subject: &Subject) -> Result<()> {
+    subject.serve(|server| {
+        let mut flood = Flood::connect(server)?;
+        // A client that is still in the backlog would be no obstacle.
+        flood.client.ping()?;
+        flood.send_until_held_back()?;
+        server.signal(Signal::SIGTERM)?;
+        exits_cleanly(server)
+    })
 }
 
 /// The banner says that the server is ready, and that includes being ready to stop.
