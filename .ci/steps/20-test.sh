@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The README's command, exactly.
+cargo test --workspace
