@@ -88,6 +88,12 @@ pub fn yield_now() {
     });
 }
 
+/// Yields to the tasks beyond this processor too, which should not sit through 61 long turns.
+pub fn yield_after_long_turn() {
+    with_processor(|processor| processor.map_or((), Processor::look_around_next_turn));
+    yield_now();
+}
+
 /// Never inlined, so that a task that has moved reads the thread-local of the thread it is on now.
 #[inline(never)]
 pub fn current() -> &'static Scheduler {

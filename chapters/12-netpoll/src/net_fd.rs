@@ -12,7 +12,7 @@ use crate::netpoll::Netpoll;
 use crate::poll_desc::{Direction, Limits, PollDesc};
 use crate::poller::Token;
 use crate::time::{has_passed, wait_until};
-use crate::{scheduler, unpark, yield_now};
+use crate::{scheduler, unpark};
 
 /// A socket that is always ready never says `EAGAIN`, so its task also yields after this many calls.
 const CALLS_PER_TURN: u32 = 64;
@@ -42,7 +42,7 @@ impl<S: AsFd> NetFd<S> {
     ) -> io::Result<T> {
         // Relaxed has no partner: the count guards no other memory.
         if self.calls.fetch_add(1, Relaxed) % CALLS_PER_TURN == CALLS_PER_TURN - 1 {
-            yield_now();
+            scheduler::yield_after_long_turn();
         }
         let start = Instant::now();
         loop {

@@ -51,6 +51,11 @@ impl Processor {
         self.turns.is_multiple_of(LOOK_AROUND_EVERY)
     }
 
+    /// Makes the next turn such a one.
+    pub fn look_around_next_turn(&mut self) {
+        self.turns = LOOK_AROUND_EVERY - 1;
+    }
+
     pub fn pop(&mut self) -> Option<Box<Task>> {
         let next = self.queue.replace_next(None);
         if next.is_some() && self.next_turns < NEXT_TURNS_IN_A_ROW {
