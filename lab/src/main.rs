@@ -1,5 +1,6 @@
 //! `cargo lab`: run, measure and compare the chapters. Each subcommand is one module.
 
+mod book;
 mod carry;
 mod diff;
 mod experiment;
@@ -38,6 +39,8 @@ enum Command {
     Run(run::Args),
     /// Show what a chapter adds to the one before it, or compare any two
     Diff(diff::Args),
+    /// Build and check the book, in book/book/
+    Book(book::Args),
     /// For maintainers: merge an edit to a chapter into the later chapters
     Carry(carry::Args),
 }
@@ -60,6 +63,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Try(args) => trial::main(&lab, args),
         Command::Run(args) => run::main(&lab, args),
         Command::Diff(args) => diff::main(&lab, args),
+        Command::Book(args) => book::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),
     }
 }

@@ -1,0 +1,76 @@
+//! A chapter's exercises, from the same files that `cargo lab exercise` reads.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use crate::directives::{chapter_folder, read};
+
+#[derive(Deserialize)]
+struct Manifest {
+    title: String,
+    kind: String,
+    difficulty: u8,
+}
+
+struct Exercise {
+    /// The 2 of exercise 6.2.
+    number: u32,
+    manifest: Manifest,
+    task: String,
+}
+
+/// The section that holds them all, heading included. A chapter without exercises has none.
+pub fn section(checkout: &Path, chapter: u32) -> Result<String> {
+    let mut text = String::new();
+    for Exercise { number, manifest, task } in of_chapter(checkout, chapter)? {
+        let Manifest { title, kind, difficulty } = manifest;
+        let id = format!("{chapter}.{number}");
+        write!(
+            text,
+            "<section class=\"exercise\">\n\n### {id} {title} {{#exercise-{chapter}-{number}}}\n\n\
+             <p class=\"kind\">{kind} · difficulty {difficulty} of 3</p>\n\n{task}\n\n\
+             ```sh\ncargo lab exercise start {id}\ncargo lab exercise check {id}\n```\n\n\
+             </section>\n\n"
+        )?;
+    }
+    Ok(if text.is_empty() { text } else { format!("## Exercises\n\n{text}") })
+}
+
+/// An invitation to do the chapter's first exercise before the page prints its answer.
+pub fn offer(checkout: &Path, chapter: u32) -> Result<String> {
+    let first = of_chapter(checkout, chapter)?.into_iter().find(|exercise| exercise.number == 1);
+    Ok(first.map_or_else(String::new, |exercise| {
+        format!(
+            "<aside class=\"offer\">\n\n**Write it first?** What comes next is the answer to \
+             [exercise {chapter}.1, *{}*](#exercise-{chapter}-1). \
+             `cargo lab exercise start {chapter}.1` gives you this chapter with that part \
+             missing.\n\n</aside>\n",
+            exercise.manifest.title
+        )
+    }))
+}
+
+/// In order. Each is a folder with a name like `6.2-lost-edge`.
+fn of_chapter(checkout: &Path, chapter: u32) -> Result<Vec<Exercise>> {
+    let folder = chapter_folder(checkout, chapter)?.join("exercises");
+    let mut exercises = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten() {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Some(rest) = name.strip_prefix(&format!("{chapter}.")) else { continue };
+        let load = || -> Result<Exercise> {
+            Ok(Exercise {
+                number: rest.split('-').next().unwrap_or_default().parse()?,
+                manifest: toml::from_str(&read(&path, "exercise.toml")?)?,
+                task: read(&path, "task.md")?,
+            })
+        };
+        exercises.push(load().with_context(|| format!("in the exercise {name}"))?);
+    }
+    exercises.sort_by_key(|exercise| exercise.number);
+    Ok(exercises)
+}

@@ -1,0 +1,130 @@
+//! Code, cut from the file that compiles.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use html_escape::encode_text;
+use regex::Regex;
+
+use crate::directives::{fenced, read};
+
+/// The given parts of `file` under its path, or all of it if none is given.
+pub fn listing(checkout: &Path, file: &str, parts: &[&str]) -> Result<String> {
+    let source = read(checkout, file)?;
+    let parts = parts.iter().map(|selector| part(&source, selector));
+    let parts: Vec<String> = parts.collect::<Result<_>>().with_context(|| format!("in {file}"))?;
+    let language = match file.rsplit('.').next() {
+        Some("rs") => "rust",
+        extension => extension.unwrap_or_default(),
+    };
+    Ok(captioned(file, language, &if parts.is_empty() { source } else { parts.join("\n\n") }))
+}
+
+pub fn captioned(file: &str, language: &str, code: &str) -> String {
+    let (file, code) = (encode_text(file), fenced(language, code));
+    format!("<figure class=\"listing\">\n<figcaption>{file}</figcaption>\n\n{code}\n</figure>\n")
+}
+
+/// `fn run` is an item, `impl Task > fn run` is one inside another, `let a ... let b` runs from
+/// one to the end of the other, and `//!` is the comment that opens the file.
+fn part(source: &str, selector: &str) -> Result<String> {
+    let all: Vec<&str> = source.lines().collect();
+    if selector == "//!" {
+        let length = all.iter().take_while(|line| line.starts_with("//!")).count();
+        ensure!(length > 0, "no `//!` comment opens the file");
+        return Ok(dedent(&all[..length]));
+    }
+    let mut lines = &all[..];
+    for step in selector.split(" > ") {
+        let (first, last) = step.split_once(" ... ").unwrap_or((step, step));
+        let start = item(lines, first)?.start;
+        lines = &lines[start..start + item(&lines[start..], last)?.end];
+    }
+    Ok(dedent(lines))
+}
+
+/// The item or statement on the one line that holds `words`, with the comments above it.
+///
+/// The code is formatted by rustfmt, so indentation tells where an item ends without a parser.
+fn item(lines: &[&str], words: &str) -> Result<Range<usize>> {
+    let pattern = Regex::new(&format!(r"(^|\W){}(\W|$)", regex::escape(words)))?;
+    let holds = |&at: &usize| pattern.is_match(code(lines[at]));
+    let found: Vec<usize> = (0..lines.len()).filter(holds).collect();
+    let [first] = found[..] else {
+        bail!("`{words}` must be on exactly one line, and is on {}", found.len());
+    };
+
+    // Deeper lines belong to the item, and so do those at its own depth that close or continue it.
+    let depth = indent(lines[first]);
+    let belongs = |line: &&&str| {
+        let continues =
+            line.trim_start().starts_with(['}', ')', ']', '{']) || line.trim() == "where";
+        line.is_empty() || indent(line) > depth || (indent(line) == depth && continues)
+    };
+    let length = lines[first + 1..].iter().take_while(belongs).count();
+    let introduces = |line: &&&str| ["//", "#["].iter().any(|it| line.trim_start().starts_with(it));
+    let preamble = lines[..first].iter().rev().take_while(introduces).count();
+    Ok(first - preamble..first + 1 + length)
+}
+
+/// A line without its comment.
+fn code(line: &str) -> &str {
+    line.split("//").next().unwrap_or_default()
+}
+
+/// Drops the indentation that all the lines share.
+fn dedent(lines: &[&str]) -> String {
+    let shared = lines.iter().filter(|line| !line.is_empty()).map(|line| indent(line)).min();
+    let lines = lines.iter().map(|line| line.get(shared.unwrap_or(0)..).unwrap_or(""));
+    lines.collect::<Vec<_>>().join("\n").trim_end().to_owned()
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::part;
+
+    const SOURCE: &str = "\
+const LIMIT: usize = 3; // fn run is below.
+impl Task {
+    /// Unlike fn run_all.
+    #[inline]
+    fn run<F>(
+        f: F,
+    ) where
+        F: Fn(),
+    {
+        if true {
+        }
+    }
+
+    fn run_all() {}
+}";
+
+    #[test]
+    fn an_item_comes_with_its_comments_and_ends_at_its_own_brace() {
+        let expected = "/// Unlike fn run_all.\n#[inline]\nfn run<F>(\n    f: F,\n) where\n    \
+                        F: Fn(),\n{\n    if true {\n    }\n}";
+        assert_eq!(part(SOURCE, "fn run<F>").unwrap(), expected);
+        assert_eq!(part(SOURCE, "fn run_all").unwrap(), "fn run_all() {}");
+        assert_eq!(part(SOURCE, "const LIMIT").unwrap(), SOURCE.lines().next().unwrap());
+    }
+
+    #[test]
+    fn a_part_may_be_inside_another_or_span_several() {
+        assert_eq!(part(SOURCE, "fn run<F> > if true").unwrap(), "if true {\n}");
+        assert_eq!(part(SOURCE, "const LIMIT ... impl Task").unwrap(), SOURCE);
+        assert!(part(SOURCE, "fn run_all > if true").is_err());
+        assert!(part(SOURCE, "fn run_all ... const LIMIT").is_err());
+    }
+
+    #[test]
+    fn an_item_that_is_missing_or_ambiguous_is_refused() {
+        assert!(part(SOURCE, "fn ru").unwrap_err().to_string().ends_with("is on 0"));
+        assert!(part(SOURCE, "fn").unwrap_err().to_string().ends_with("is on 2"));
+    }
+}

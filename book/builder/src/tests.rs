@@ -1,0 +1,208 @@
+//! Each check is shown failing, on a small book that is otherwise sound.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::{build, record, serve};
+
+const FILES: &[(&str, &str)] = &[
+    ("book/src/SUMMARY.md", "[Page](page.md)\n[Other](other.md)\n"),
+    ("book/src/other.md", "# Other\n\n## Far away\n"),
+    ("book/figures/good.fig", "alt A box\r\n\nbox 0,0 90,30 \"`a<b`|c\" run\narrow 0,0 5,5\n"),
+    ("book/figures/mute.fig", "line 0,0 5,5"),
+    ("book/figures/wide.fig", "box 400,0 90,30 a"),
+    ("book/figures/pink.fig", "alt A line\nline 0,0 5,5 pink"),
+    ("book/figures/round.fig", "circle 0,0"),
+    ("book/transcripts/run.txt", "$ cargo lab try 1 second\n<waited>\n\n*twice*\n"),
+    ("book/transcripts/blank.txt", "$ cargo lab tour\n"),
+    ("chapters/01-a/src/same.rs", "fn same() {}\n"),
+    ("chapters/01-a/src/main.rs", "fn old() {}\n"),
+    ("chapters/02-b/src/same.rs", "fn same() {}\n"),
+    ("chapters/02-b/src/main.rs", "fn inside() {}\nfn out() {}\n"),
+    ("chapters/01-a/exercises/1.1-x/task.md", "It has no manifest."),
+    ("chapters/02-b/exercises/2.1-x/task.md", "Write the loop."),
+    ("chapters/02-b/exercises/2.1-x/exercise.toml", "title = 'A'\nkind = 'build'\ndifficulty = 1"),
+];
+
+fn checkout(page: &str) -> TempDir {
+    let folder = TempDir::with_prefix("a book ").unwrap();
+    let config = "[build]\nuse-default-preprocessors = false\n";
+    for (file, text) in
+        FILES.iter().chain(&[("book/src/page.md", page), ("book/book.toml", config)])
+    {
+        let path = folder.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+/// The page's own part of the HTML that it becomes.
+fn rendered(page: &str) -> String {
+    let folder = checkout(page);
+    build(&folder.path().join("book")).unwrap();
+    let html = fs::read_to_string(folder.path().join("book/book/page.html")).unwrap();
+    html[html.find("<main>").unwrap()..html.find("</main>").unwrap()].to_owned()
+}
+
+/// Builds one page from all the cases, and expects each to draw its own complaint.
+#[track_caller]
+fn assert_refused(cases: &[(&str, &str)]) {
+    let page: Vec<&str> = cases.iter().map(|(text, _)| *text).collect();
+    let error = build(&checkout(&page.join("\n\n")).path().join("book")).unwrap_err();
+    for (text, complaint) in cases {
+        assert!(format!("{error:#}").contains(complaint), "{text} drew: {error:#}");
+    }
+}
+
+#[test]
+fn a_listing_shows_its_path_and_only_its_item() {
+    let html = rendered("{{#listing chapters/02-b/src/main.rs 'fn inside'}}");
+    assert!(html.contains("<figcaption>chapters/02-b/src/main.rs</figcaption>"));
+    assert!(html.contains("fn inside") && !html.contains("fn out"));
+}
+
+#[test]
+fn a_diff_leaves_out_carried_files() {
+    let html = rendered("{{#diff 2}}");
+    assert!(html.contains("-fn old") && html.contains("+fn out") && !html.contains("same"));
+}
+
+#[test]
+fn exercises_figures_and_transcripts_come_from_their_files() {
+    let html = rendered(
+        "{{#offer 2}}\n\n{{#exercises 2}}\n\n{{#figure good 'A *b*'}}\n\n{{#transcript run}}\n\n\
+         [a](#exercise-2-1) [b](other.md#far-away) [c](https://go.dev/)",
+    );
+    for text in [
+        "Write the loop.",
+        "Write it first?",
+        "<rect",
+        "a&lt;b",
+        "<em>b",
+        "&lt;waited&gt;",
+        "*twice*",
+    ] {
+        assert!(html.contains(text), "{text} is not in {html}");
+    }
+}
+
+#[test]
+fn whatever_a_directive_names_must_exist() {
+    assert_refused(&[
+        ("{{#listing gone.rs}}", "book/src/page.md:1: cannot read gone.rs"),
+        ("{{#include lost.rs}}", "book/src/page.md:3: cannot read lost.rs"),
+        ("{{#listing chapters/02-b/src/main.rs //!}}", "no `//!` comment"),
+        ("{{#diff 2 src/same.rs}}", "chapter 2 does not change src/same.rs"),
+        ("{{#listing chapters/02-b/src/main.rs 'fn old'}}", "`fn old` must be on exactly one"),
+        ("{{#figure gone 'Caption'}}", "cannot read figures/gone.fig"),
+        ("{{#transcript gone}}", "cannot read transcripts/gone.txt"),
+        ("{{#transcript blank}}", "blank has no output"),
+        ("{{#exercises 1}}", "1.1-x: cannot read exercise.toml"),
+        ("{{#diff 3}}", "no chapter 3"),
+        ("{{#lisitng a.rs}}", "is not a directive"),
+    ]);
+}
+
+#[test]
+fn code_and_output_may_not_be_typed_in() {
+    assert_refused(&[
+        ("```rust\nf()\n```", "Rust typed"),
+        ("```console\n$ a\n```", "output typed"),
+    ]);
+    assert!(rendered("```rust,sketch\nimagined()\n```").contains("imagined()"));
+}
+
+#[test]
+fn dead_links_and_fragments_are_refused() {
+    assert_refused(&[
+        ("[a](gone.md)", "gone.html is not a file in the book"),
+        ("[a](../book.toml)", "../book.toml is not a file in the book"),
+        ("[a](other.md#near)", "other.html#near names a fragment"),
+        ("[a](#here)", ": #here names a fragment"),
+    ]);
+}
+
+#[test]
+fn pictures_must_exist_and_have_alt_text() {
+    assert_refused(&[
+        ("![A box](gone.png)", "gone.png is not a file"),
+        ("![](data:,x)", "data:,x has no alt text"),
+        ("<figure><svg></svg></figure>", "a figure has no alt text"),
+    ]);
+}
+
+#[test]
+fn a_figure_must_be_described_and_well_formed() {
+    assert_refused(&[
+        ("{{#figure mute 'Caption'}}", "mute.fig has no `alt` line"),
+        ("{{#figure wide 'Caption'}}", "wide.fig:1: the shape reaches 490"),
+        ("{{#figure pink 'Caption'}}", "pink.fig:2: `pink` is not a style"),
+        ("{{#figure round 'Caption'}}", "`circle 0,0` is not a shape"),
+    ]);
+}
+
+/// Records one transcript, and returns the outcome and what its file then holds.
+fn recorded(script: &str) -> (anyhow::Result<()>, String) {
+    let folder = checkout("Text.");
+    let file = folder.path().join("book/transcripts/new.txt");
+    fs::write(&file, script).unwrap();
+    (record::record(&folder.path().join("book"), &["ne"]), fs::read_to_string(file).unwrap())
+}
+
+#[test]
+fn recording_replaces_the_output_and_stops_the_server() {
+    let server = "& sh -c 'echo listening on it; exec sleep 1000'\n";
+    let (outcome, text) = recorded(&format!("{server}stale\n$ echo a; echo b >&2\nstale\n"));
+    outcome.unwrap();
+    assert_eq!(text, format!("{server}listening on it\n$ echo a; echo b >&2\na\nb\n"));
+}
+
+#[test]
+fn a_recording_that_goes_wrong_changes_nothing() {
+    for (script, complaint) in [
+        ("$ false\nold\n", "ended with exit status: 1"),
+        ("& echo port in use\n$ true\nold\n", "ended without listening:\nport in use"),
+        ("$ echo '$ date'\nold\n", "looks like a command"),
+        ("old\n", "must start with a command"),
+    ] {
+        let (outcome, text) = recorded(script);
+        assert!(outcome.unwrap_err().to_string().contains(complaint), "{script}");
+        assert_eq!(text, script);
+    }
+    assert!(record::record(&checkout("Text.").path().join("book"), &["typo"]).is_err());
+}
+
+#[test]
+fn nothing_may_load_from_the_network() {
+    assert_refused(&[
+        ("![A box](https://example.invalid/a.png)", "a.png would be loaded"),
+        ("<script src=\"//example.invalid/b.js\"></script>", "b.js would be loaded"),
+        ("<link rel=\"stylesheet\" href=\"HTTP://example.invalid/c\">", "/c would be loaded"),
+        ("<style>@import 'https://example.invalid/d';</style>", "/d would be loaded"),
+        ("<p style=\"background: url(https://example.invalid/e)\">e</p>", "/e would be loaded"),
+    ]);
+    let folder = checkout("Text.");
+    fs::write(folder.path().join("book/src/a.css"), "a { b: url('//example.invalid/f') }").unwrap();
+    let error = build(&folder.path().join("book")).unwrap_err().to_string();
+    assert!(error.contains("a.css: //example.invalid/f would be loaded"), "{error}");
+}
+
+#[test]
+fn commands_are_collected_from_spans_blocks_and_transcripts() {
+    let page = "`cargo lab\nrun 9`\n\n```sh\nls\ncargo run \\\n-p a\n```\n\n{{#transcript run}}";
+    let commands = build(&checkout(page).path().join("book")).unwrap();
+    let on_page = commands.iter().filter(|command| command.page == "page.html");
+    let lines: Vec<&str> = on_page.map(|command| command.line.as_str()).collect();
+    assert_eq!(lines, ["cargo lab run 9", "cargo run  -p a", "cargo lab try 1 second"]);
+}
+
+#[test]
+fn only_files_inside_the_site_are_served() {
+    let folder = checkout("Text.");
+    let site = folder.path().join("book/src").canonicalize().unwrap();
+    assert_eq!(serve::file_for(&site, "/p%61ge.md?search=a"), Some(site.join("page.md")));
+    assert_eq!(serve::file_for(&site, "/"), Some(site.join("index.html")));
+    assert_eq!(serve::file_for(&site, "/../book.toml"), None);
+}

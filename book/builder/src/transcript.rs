@@ -1,0 +1,60 @@
+//! Commands with their real output. A transcript's file is also the script that records it.
+//!
+//! A line that starts with `$ ` is a command. One that starts with `& ` is a server, which runs
+//! in a terminal of its own until the transcript ends. Every other line is output.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use html_escape::encode_text;
+
+use crate::directives::read;
+
+pub struct Step {
+    pub command: String,
+    pub is_server: bool,
+    pub output: String,
+}
+
+pub fn parse(text: &str) -> Result<Vec<Step>> {
+    let mut steps: Vec<Step> = Vec::new();
+    for line in text.lines() {
+        if is_command(line) {
+            let (command, is_server) = (line[2..].to_owned(), line.starts_with('&'));
+            steps.push(Step { command, is_server, output: String::new() });
+        } else {
+            let step = steps.last_mut().context("a transcript must start with a command")?;
+            step.output += &format!("{line}\n");
+        }
+    }
+    Ok(steps)
+}
+
+pub fn is_command(line: &str) -> bool {
+    line.starts_with("$ ") || line.starts_with("& ")
+}
+
+pub fn html(book: &Path, name: &str) -> Result<String> {
+    let steps = parse(&read(book, &format!("transcripts/{name}.txt"))?)?;
+    ensure!(
+        steps.iter().any(|step| !step.output.trim().is_empty()),
+        "the transcript {name} has no output; run `cargo lab book --record {name}`"
+    );
+    let terminals: Vec<&[Step]> = steps.split_inclusive(|step| step.is_server).collect();
+    let mut html = String::from("<div class=\"terminals\">");
+    for (number, steps) in (1..).zip(&terminals) {
+        if terminals.len() > 1 {
+            html += &format!("<p class=\"label\">terminal {number}</p>");
+        }
+        let lines: Vec<String> = steps.iter().flat_map(lines).collect();
+        html += &format!("<pre class=\"transcript\">{}</pre>", lines.join("\n"));
+    }
+    Ok(html + "</div>\n")
+}
+
+/// Even an empty line gets its tags, because a blank line would hand the rest back to Markdown.
+fn lines(step: &Step) -> impl Iterator<Item = String> {
+    let command = format!("<b class=\"command\">{}</b>", encode_text(&step.command));
+    let output = step.output.lines().map(|line| format!("<samp>{}</samp>", encode_text(line)));
+    [command].into_iter().chain(output)
+}
