@@ -41,6 +41,7 @@ impl Clients {
     pub fn finish(self: Arc<Clients>) -> io::Result<()> {
         for stream in self.streams.lock().values() {
             // To its task this looks like EOF. An error means that the client has gone already.
+            // Linux still delivers the bytes that had arrived unread; the BSDs discard them.
             let _ = stream.shutdown(Shutdown::Read);
             stream.set_write_timeout(Some(WRITE_PATIENCE))?;
         }

@@ -15,10 +15,10 @@ pub struct Figures {
     pub memory: u64,
     /// CPU time so far, over all threads: exact on Linux, in whole milliseconds elsewhere.
     pub cpu: Duration,
-    /// How many threads there are. Absent on FreeBSD.
+    /// How many threads there are.
     pub threads: Option<u64>,
-    /// How often a thread has left its core. Linux counts the times that a thread which is still
-    /// alive went to sleep; macOS also counts being pushed off by another. Absent on FreeBSD.
+    /// How often a thread has left its core. Linux and FreeBSD count the times that one went to
+    /// sleep (Linux only for threads still alive); macOS also counts being pushed off by another.
     pub context_switches: Option<u64>,
 }
 

@@ -60,7 +60,6 @@ macro_rules! check {
 }
 
 const LINUX: bool = cfg!(target_os = "linux");
-const THREAD_COUNTS: bool = !cfg!(target_os = "freebsd");
 
 #[rustfmt::skip]
 const CHECKS: &[Check] = &[
@@ -112,8 +111,8 @@ const CHECKS: &[Check] = &[
     check!(10..=13,  stalls::spin_takes_every_proc).wall(),
     check!(2 | 14.., stalls::spin_stalls_nobody),
 
-    check!(2,           costs::crowd_is_a_thread_each).wall().needs(THREAD_COUNTS),
-    check!(3..,         costs::crowd_shares_a_few_threads).needs(THREAD_COUNTS),
+    check!(2,           costs::crowd_is_a_thread_each).wall(),
+    check!(3..,         costs::crowd_shares_a_few_threads),
     check!(3 | 7,       costs::idle_burns_cpu).wall(),
     check!(2 | 4..=6 | 8.., costs::idle_costs_nothing),
     check!(4,           costs::needle_pays_for_every_idle_client).wall(),

@@ -57,7 +57,8 @@ impl Poller {
         let mut events = [BLANK; MAX_EVENTS];
         match self.kevent(&[], &mut events, timeout) {
             Ok(count) => Ok(events[..count].iter().map(translate).collect()),
-            Err(Errno::EINTR) => Ok(Vec::new()),
+            // `ETIMEDOUT` is not in the manual, but Go has seen macOS return it.
+            Err(Errno::EINTR | Errno::ETIMEDOUT) => Ok(Vec::new()),
             Err(error) => Err(error.into()),
         }
     }

@@ -24,7 +24,9 @@ pub fn cpu_time(id: u32) -> Result<Duration> {
 pub fn available_memory() -> Result<u64> {
     let mut system = System::new();
     system.refresh_memory();
-    Ok(system.available_memory())
+    // sysinfo's `available_memory` takes macOS's compressed pages off a sum that never included
+    // them, and so is zero on a busy Mac.
+    Ok(system.total_memory().saturating_sub(system.used_memory()))
 }
 
 /// sysinfo has neither figure here, but the system's own libproc has both.
@@ -41,7 +43,18 @@ fn threads_and_switches(id: u32) -> Option<(u64, u64)> {
     Some((info.pti_threadnum.try_into().ok()?, info.pti_csw.try_into().ok()?))
 }
 
-#[cfg(not(target_os = "macos"))]
-fn threads_and_switches(_id: u32) -> Option<(u64, u64)> {
-    None
+/// The same record that `ps` reads.
+#[cfg(target_os = "freebsd")]
+fn threads_and_switches(id: u32) -> Option<(u64, u64)> {
+    let name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, id.try_into().ok()?];
+    let mut info = std::mem::MaybeUninit::<libc::kinfo_proc>::uninit();
+    let mut size = size_of_val(&info);
+    // SAFETY: `name` has four parts, and `info` has room for the `size` bytes that may be written.
+    let status = unsafe {
+        libc::sysctl(name.as_ptr(), 4, info.as_mut_ptr().cast(), &mut size, std::ptr::null(), 0)
+    };
+    // SAFETY: the call has filled in all of `info`.
+    let info =
+        (status == 0 && size == size_of_val(&info)).then(|| unsafe { info.assume_init() })?;
+    Some((info.ki_numthreads.try_into().ok()?, info.ki_rusage.ru_nvcsw.try_into().ok()?))
 }

@@ -65,9 +65,12 @@ pub fn running_out_of_descriptors_is_survived(subject: &Subject) -> Result<()> {
     let subject = subject.with(|program| program.with_descriptor_limits(64, 64));
     subject.serve(|server| {
         let mut first = greeted(server)?;
-        // Twice what the server can hold, and still within the 128 that macOS lets queue.
-        let clients: Vec<_> = (0..128).map(|_| server.connect()).collect::<io::Result<_>>()?;
-        clients.iter().try_for_each(|client| client.send("hello\n"))?;
+        // About twice what the server can hold, and still within the 128 that macOS lets queue.
+        let clients = while_stopped(server, || {
+            let clients: Vec<_> = (0..120).map(|_| server.connect()).collect::<io::Result<_>>()?;
+            clients.iter().try_for_each(|client| client.send("hello\n"))?;
+            Ok(clients)
+        })?;
         match subject.chapter {
             // Its pause between attempts is a `sleep`, and that a sleeper spins is its wall.
             8 => burns_cpu(server),
@@ -75,7 +78,12 @@ pub fn running_out_of_descriptors_is_survived(subject: &Subject) -> Result<()> {
         }
         .context("while out of descriptors")?;
         first.ping().context("a client that was already connected")?;
-        ensure!(!has_news(&clients[127])?, "the last client was answered or dropped at once");
+        if cfg!(target_os = "macos") {
+            // There, an `accept` that finds no descriptor drops the client instead of leaving it.
+            drop(clients);
+            return eventually("a new client was answered", || Ok(greeted(server).is_ok()));
+        }
+        ensure!(!has_news(&clients[119])?, "the last client was answered or dropped at once");
 
         // No new client arrives, so no new edge tells the server to try `accept` again.
         for (place, mut client) in clients.into_iter().enumerate() {

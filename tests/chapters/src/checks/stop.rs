@@ -25,13 +25,15 @@ pub fn a_signal_lets_requests_finish(subject: &Subject) -> Result<()> {
             let mut idle = greeted(server)?;
             let busy = requests.map(|request| busy_with(server, request));
             // This line has arrived, but waits in the kernel, where the server has yet to look.
+            // The BSDs discard such bytes when a socket is shut down for reading.
+            let unread = if cfg!(target_os = "linux") { "unread\n" } else { "" };
             let mut late = busy_with(server, "sleep 200\n")?;
-            late.send("unread\n")?;
+            late.send(unread)?;
             server.signal(signal)?;
             for (client, request) in busy.into_iter().zip(requests) {
                 ends_with(&mut client?, request).with_context(|| format!("after {signal}"))?;
             }
-            ends_with(&mut late, "sleep 200\nunread\n")?;
+            ends_with(&mut late, format!("sleep 200\n{unread}"))?;
             ends_with(&mut idle, "").context("an idle client")?;
             exits_cleanly(server)
         })?;
