@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # What the steps share: installing tools, each only if it is missing.
 
-TOOLS=${CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/netpoller-ci}
+# Not under root's home, since one step runs as an ordinary user.
+TOOLS=${CI_TOOLS:-/var/cache/netpoller-ci}
 
 # apt_install PACKAGE…
 apt_install() {
@@ -27,4 +28,12 @@ conda_install() {
         echo "$*" >"$prefix/packages"
     fi
     export PATH=$prefix/bin:$PATH
+}
+
+# Switches this step to the oldest Rust that the manifests allow, which comes with the standard
+# library for other targets. Its builds get a folder of their own.
+use_oldest_rust() {
+    conda_install rust rust=1.94.0 rust-src=1.94.0 rust-std-aarch64-unknown-linux-gnu \
+        rust-std-{aarch64,x86_64}-apple-darwin rust-std-x86_64-pc-windows-msvc
+    export CARGO_TARGET_DIR=$PWD/target/oldest-rust
 }

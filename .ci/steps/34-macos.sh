@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# Compiles for macOS. Nothing can be linked or run here.
+use_oldest_rust
+targets=(--target aarch64-apple-darwin --target x86_64-apple-darwin)
+cargo clippy "${targets[@]}" --workspace --all-targets -- -D warnings
+# clippy does not assemble, and would accept any mnemonic.
+cargo build "${targets[@]}" --lib --package netpoller --package ch07-coroutines
