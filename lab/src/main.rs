@@ -3,9 +3,11 @@
 mod book;
 mod carry;
 mod diff;
+mod exercise;
 mod experiment;
 mod run;
 mod sources;
+mod supervisor;
 mod tour;
 mod trial;
 
@@ -41,6 +43,8 @@ enum Command {
     Diff(diff::Args),
     /// Build and check the book, in book/book/
     Book(book::Args),
+    /// List, start and check the exercises
+    Exercise(exercise::Args),
     /// For maintainers: merge an edit to a chapter into the later chapters
     Carry(carry::Args),
 }
@@ -64,6 +68,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Run(args) => run::main(&lab, args),
         Command::Diff(args) => diff::main(&lab, args),
         Command::Book(args) => book::main(&lab, args),
+        Command::Exercise(args) => exercise::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),
     }
 }

@@ -34,13 +34,17 @@ fn text_from(offset: usize) -> &'static [u8] {
     &TEXT[offset % TEXT.len()..]
 }
 
+/// The client, and how far it has got.
 pub struct Flood {
+    /// Its connection.
     pub client: Client,
+    /// How many bytes it has sent.
     pub sent: usize,
     received: usize,
 }
 
 impl Flood {
+    /// Connects, and sends nothing yet.
     pub fn connect(server: &Server) -> Result<Flood> {
         let socket = Socket::new(Domain::for_address(server.addr()), Type::STREAM, None)?;
         // Fixed sizes, or the kernel would grow these buffers until they hid the slow reader.
@@ -63,6 +67,7 @@ impl Flood {
         }
     }
 
+    /// Writes once.
     pub fn send_some(&mut self) -> io::Result<()> {
         self.sent += self.client.stream().write(text_from(self.sent))?;
         Ok(())

@@ -18,11 +18,11 @@
 //! require that something was not early, all of which hold on a machine that is busy or emulated.
 
 mod checks;
-mod flood;
-mod observe;
+pub mod flood;
+pub mod observe;
 mod subject;
 mod watchdog;
 
 pub use checks::{Check, checks_for};
-pub use subject::Subject;
+pub use subject::{Subject, readable};
 pub use watchdog::under_watchdog;

@@ -114,6 +114,7 @@ pub fn with_a_large_crowd<T>(
     act(&mut crowd(server, (limit / 2).min(1000) as usize)?)
 }
 
+/// Makes closing this client a reset, and not a FIN.
 pub fn reset_on_drop(client: &Client) -> Result<()> {
     Ok(SockRef::from(client.stream()).set_linger(Some(Duration::ZERO))?)
 }

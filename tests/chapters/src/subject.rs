@@ -1,6 +1,8 @@
 //! The server under test.
 
-use anyhow::{Context, Result};
+use std::fmt;
+
+use anyhow::{Context, Error, Result};
 use harness::{Program, Server};
 
 /// The first chapter with `--idle-timeout`.
@@ -38,7 +40,7 @@ impl Subject {
 
     /// Starts a server of its own for `check`. A failure comes with what the server had to say,
     /// and a panic in the server is a failure even if every client was satisfied.
-    pub(crate) fn serve<T>(&self, check: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
+    pub fn serve<T>(&self, check: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
         let mut server = match self.chapter {
             HAS_PROCS.. => self.program.with_args(["--procs", &self.procs.to_string()]).serve(),
             _ => self.program.serve(),
@@ -51,6 +53,37 @@ impl Subject {
             anyhow::ensure!(!stderr.contains("panicked at"), "the server panicked");
             Ok(value)
         });
-        outcome.with_context(|| format!("server {state}, with this on stderr:\n{stderr:.2000}"))
+        outcome.context(Aftermath { state, stderr })
     }
+}
+
+/// What had become of the server when a check failed.
+#[derive(Debug)]
+struct Aftermath {
+    state: String,
+    stderr: String,
+}
+
+impl fmt::Display for Aftermath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "server {}, with this on stderr:\n{:.2000}", self.state, self.stderr)
+    }
+}
+
+/// Retells a check's failure for a reader: the cause first, and then whatever the server said
+/// beyond its usual advice.
+pub fn readable(error: Error) -> Error {
+    let Some(Aftermath { state, stderr }) = error.downcast_ref() else { return error };
+    let causes = error.chain().map(ToString::to_string);
+    let causes: Vec<_> = causes.filter(|cause| !cause.contains("with this on stderr:")).collect();
+    let mut text = causes.join(": ");
+    if state != "still running" {
+        text += &format!("\nThe server had ended ({state}).");
+    }
+    let is_news = |line: &&str| !line.is_empty() && !line.starts_with("try `nc ");
+    let said: Vec<_> = stderr.lines().filter(is_news).take(20).collect();
+    if !said.is_empty() {
+        text += &format!("\nThe server said:\n  {:.2000}", said.join("\n  "));
+    }
+    Error::msg(text)
 }

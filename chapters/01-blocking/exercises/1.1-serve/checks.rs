@@ -1,0 +1,45 @@
+//! The checks for exercise 1.1. Each starts your server and talks to it.
+
+use exercise_kit::{Result, binary};
+
+/// Whatever line the client sends comes back, byte for byte. `request.reply` already holds it.
+#[test]
+fn a_line_is_echoed() -> Result<()> {
+    binary!(1).passes("lines::every_byte_and_ending_is_echoed")
+}
+
+/// TCP keeps no boundaries, so one `read` may bring half a line or fifty lines. The inbox holds
+/// what is left over, which works only if one inbox lasts for the whole connection.
+#[test]
+fn lines_survive_being_split_and_merged() -> Result<()> {
+    binary!(1).passes("lines::a_split_line_is_one_line")?;
+    binary!(1).passes("lines::pipelined_lines_come_back_in_order")
+}
+
+/// A request's work is done before its reply is sent. `sleep` and `block` wait, and `spin` computes.
+#[test]
+fn the_work_comes_before_the_reply() -> Result<()> {
+    binary!(1).passes("verbs::each_verb_takes_its_time_and_keeps_its_place")?;
+    binary!(1).passes("verbs::spin_uses_cpu")
+}
+
+/// By default TCP keeps a small write back until the one before it has been acknowledged, and a
+/// client may put that off for 40 ms. A socket option turns this off.
+#[test]
+fn a_reply_leaves_at_once() -> Result<()> {
+    binary!(1).passes("lines::no_reply_is_held_back_for_an_ack")
+}
+
+/// After a line that is too long the client must get the refusal and then EOF. Closing a socket
+/// that has unread bytes sends a reset instead, so end only the writing half, and go on reading.
+#[test]
+fn a_refusal_reaches_the_client() -> Result<()> {
+    binary!(1).passes("lines::a_longer_line_is_refused_and_closed")
+}
+
+/// Any read or write fails once the client has gone. That is the end of this client, to be
+/// returned as an error, and no reason to panic.
+#[test]
+fn a_client_that_vanishes_harms_nobody() -> Result<()> {
+    binary!(1).passes("rough_clients::resets_end_one_client_and_leak_nothing")
+}

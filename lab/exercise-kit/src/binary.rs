@@ -1,0 +1,50 @@
+//! The server that an exercise's crate builds.
+
+use std::env;
+
+use anyhow::{Context, Result};
+use chapter_tests::{Subject, checks_for, readable};
+use harness::{Program, Server};
+
+/// A way to start the reader's server. [`binary!`](crate::binary!) makes one.
+pub struct Binary {
+    program: Program,
+    chapter: u32,
+}
+
+impl Binary {
+    #[doc(hidden)]
+    pub fn new(path: &str, chapter: u32) -> Binary {
+        // Under an emulator, the server has to be started as this test was.
+        let cpu = env::consts::ARCH.to_uppercase();
+        let runner = env::var(format!("CARGO_TARGET_{cpu}_UNKNOWN_LINUX_GNU_RUNNER"));
+        let runner = runner.unwrap_or_default();
+        let words: Vec<_> = runner.split_whitespace().chain([path]).collect();
+        Binary { program: Program::new(words[0]).with_args(&words[1..]), chapter }
+    }
+
+    /// Changes how it is started: its flags, environment or descriptor limits.
+    pub fn with(self, change: impl FnOnce(&Program) -> Program) -> Binary {
+        Binary { program: change(&self.program), ..self }
+    }
+
+    /// Runs one of the checks in the book's `tests/chapters`, whichever chapter it is meant for.
+    pub fn passes(&self, name: &str) -> Result<()> {
+        let check = (1..=16).flat_map(checks_for).find(|check| check.name == name);
+        let check = check.with_context(|| format!("the book has no check called {name}"))?;
+        if !check.is_measurable {
+            eprintln!("not checked: this system does not report the figure that {name} needs");
+            return Ok(());
+        }
+        check.run(&self.subject()).map_err(readable)
+    }
+
+    /// Starts the server, runs `check` and ends the server. A panic in the server is a failure.
+    pub fn serve<T>(&self, check: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
+        self.subject().serve(check).map_err(readable)
+    }
+
+    fn subject(&self) -> Subject {
+        Subject::new(self.program.clone(), self.chapter)
+    }
+}

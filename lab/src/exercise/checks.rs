@@ -1,0 +1,104 @@
+//! Building a crate's checks, and running each in a process of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::package::CHECKS;
+use super::platform::Platform;
+use crate::sources;
+use crate::supervisor::{self, Budget};
+
+/// The test binary of one crate.
+pub struct Checks {
+    /// In the order of the file, which goes from the plain to the subtle.
+    pub names: Vec<String>,
+    binary: PathBuf,
+    source: String,
+    folder: PathBuf,
+    platform: Platform,
+}
+
+impl Checks {
+    /// Runs `cargo`, a `cargo test` for the crate in `folder`, to build them. `Err` inside means
+    /// that the crate does not compile, and has what cargo said, unless that went to our stderr.
+    pub fn build(
+        mut cargo: std::process::Command,
+        folder: &Path,
+        platform: Platform,
+    ) -> Result<Result<Checks, String>> {
+        cargo.args(["--test=checks", "--no-run", "--message-format=json-render-diagnostics"]);
+        let built = cargo.stdin(Stdio::null()).output().context("cannot start cargo")?;
+        if !built.status.success() {
+            return Ok(Err(String::from_utf8_lossy(&built.stderr).into_owned()));
+        }
+        let binary = String::from_utf8_lossy(&built.stdout).lines().find_map(|line| {
+            let message: Value = serde_json::from_str(line).ok()?;
+            let path = message["executable"].as_str()?;
+            (message["target"]["name"] == "checks").then(|| PathBuf::from(path))
+        });
+        let binary = binary.context("cargo built no checks")?;
+
+        let mut list = platform.start(&binary);
+        list.args(["--list", "--format=terse"]);
+        let list = list.output().with_context(|| format!("cannot start {list:?}"))?;
+        let list = String::from_utf8_lossy(&list.stdout);
+        let names = list.lines().filter_map(|line| line.strip_suffix(": test"));
+        let source = sources::read(&folder.join(CHECKS))?;
+        // Unit tests that came in with a `#[path]` module are no checks of the exercise's.
+        let mut names: Vec<_> =
+            names.filter(|name| place(&source, name).is_some()).map(str::to_owned).collect();
+        names.sort_by_key(|name| place(&source, name));
+        ensure!(!names.is_empty(), "{} has no checks", folder.join(CHECKS).display());
+        Ok(Ok(Checks { names, binary, source, folder: folder.to_owned(), platform }))
+    }
+
+    /// Runs one check. If it fails, returns what the reader should be told of how.
+    pub fn run(&self, name: &str, cpu_seconds: Option<u32>) -> Result<Option<String>> {
+        let mut test = self.platform.start(&self.binary);
+        test.args([name, "--exact", "--include-ignored", "--nocapture", "--format=terse"]);
+        test.arg("--color=never").env("RUST_BACKTRACE", "0").current_dir(&self.folder);
+        let budget = Budget { cpu_seconds: cpu_seconds.unwrap_or(10), quiet_seconds: 3 };
+        let ending = supervisor::run(test, budget)?;
+
+        // The status is not enough: code that calls `exit(0)` has passed nothing.
+        let has_verdict = ending.output.contains("\ntest result: ");
+        if ending.is_success() && ending.output.contains("\ntest result: ok. 1 passed") {
+            return Ok(None);
+        }
+        let early = "The process exited in the middle of the check.";
+        let diagnosis = ending.diagnosis().or_else(|| (!has_verdict).then(|| early.to_owned()));
+        let diagnosis = diagnosis.map(|text| textwrap::fill(&text, 88));
+        let parts: Vec<_> = diagnosis.into_iter().chain([own_words(&ending.output)]).collect();
+        Ok(Some(parts.join("\n\n").trim().to_owned()))
+    }
+
+    /// A check's doc comment, which says in the lesson's terms what it is about.
+    pub fn lesson(&self, name: &str) -> String {
+        let above = self.source[..place(&self.source, name).unwrap_or(0)].lines().rev();
+        let above = above.map(str::trim).skip_while(|line| !line.starts_with("#["));
+        let above = above.skip_while(|line| line.starts_with("#["));
+        let mut lines: Vec<_> = above.map_while(|line| line.strip_prefix("///")).collect();
+        lines.reverse();
+        lines.iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn place(source: &str, name: &str) -> Option<usize> {
+    source.find(&format!("fn {}(", name.rsplit("::").next()?))
+}
+
+/// What the check printed, without what the test harness wraps around it.
+fn own_words(output: &str) -> String {
+    let is_harness = |line: &&str| {
+        *line == "running 1 test"
+            || line.starts_with("note: run with `RUST_BACKTRACE")
+            || line.ends_with(" --- FAILED")
+    };
+    let lines = output.lines().take_while(|line| *line != "failures:");
+    let lines = lines.filter(|line| !is_harness(line));
+    let lines: Vec<_> = lines.map(|line| line.strip_prefix("Error: ").unwrap_or(line)).collect();
+    lines.join("\n").trim().to_owned()
+}

@@ -1,0 +1,136 @@
+//! The files of an exercise's crate.
+
+use std::fs;
+use std::hash::Hasher;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use fnv::FnvHasher;
+use toml::{Table, Value, toml};
+
+use super::definition::{Exercise, parse};
+use super::manifest::{Freezer, essentials, merge};
+use super::overlay::Files;
+use super::platform::Platform;
+use crate::sources;
+
+/// The chapter whose lesson is the finished runtime in the checkout's own `src/`.
+const RUNTIME_CHAPTER: u32 = 16;
+
+/// Where that chapter's server goes, since the runtime has `src/` to itself.
+const RUNTIME_SERVER: &str = "src/bin/server";
+
+pub const CHECKS: &str = "tests/checks.rs";
+
+/// What the overlay is laid on: the chapter's sources, and the exercise's checks.
+pub fn base(root: &Path, exercise: &Exercise) -> Result<Files> {
+    let mut files = read_sources(&exercise.chapter.folder)?;
+    if exercise.id.chapter == RUNTIME_CHAPTER {
+        for (path, text) in std::mem::replace(&mut files, read_sources(root)?) {
+            files.insert(Path::new(RUNTIME_SERVER).join(path.strip_prefix("src")?), text);
+        }
+    }
+    files.insert(CHECKS.into(), exercise.checks()?);
+    Ok(files)
+}
+
+/// The manifest for a crate in a subfolder of `parent`, where this puts its dependencies too.
+pub fn manifest(root: &Path, parent: &Path, exercise: &Exercise) -> Result<Table> {
+    let (chapter, freezer) = (&exercise.chapter, Freezer::new(root, parent)?);
+    let name = format!("exercise-{}-{}", chapter.number, exercise.id.number);
+    let mut manifest = essentials(&chapter.folder)?;
+
+    if chapter.number == RUNTIME_CHAPTER {
+        if let Some(Value::Table(dependencies)) = manifest.get_mut("dependencies") {
+            dependencies.remove("netpoller");
+        }
+        merge(&mut manifest, essentials(root)?);
+        let (name, main) = (name.clone(), format!("{RUNTIME_SERVER}/main.rs"));
+        // The runtime's unit tests are its maintainers' business, and have dependencies to match.
+        let targets = toml! {
+            lib = { name = "netpoller", test = false, doctest = false }
+            bin = [{ name = name, path = main }]
+        };
+        merge(&mut manifest, targets);
+    } else {
+        let mut whole: Table = parse(&chapter.folder.join("Cargo.toml"))?;
+        whole.retain(|key, _| key == "dev-dependencies");
+        merge(&mut manifest, whole);
+        if chapter.folder.join("src/lib.rs").exists() {
+            let library = chapter.package.replace('-', "_");
+            merge(&mut manifest, toml! { lib = { name = library, doctest = false } });
+        }
+    }
+
+    let ours = toml! {
+        workspace = {}
+        package = { name = name }
+        dev-dependencies = { exercise-kit = { workspace = true } }
+    };
+    merge(&mut manifest, ours);
+    merge(&mut manifest, exercise.details.cargo.clone());
+    freezer.detach(&mut manifest, &chapter.folder)?;
+
+    // A starter imports what its answer will need, and warnings about that would bury the errors.
+    let quiet = toml! {
+        [lints.rust]
+        dead_code = "allow"
+        missing_docs = "allow"
+        unused_imports = "allow"
+        unused_mut = "allow"
+        unused_variables = "allow"
+    };
+    merge(&mut manifest, quiet);
+    Ok(manifest)
+}
+
+/// What it takes, besides sources and a manifest, for plain `cargo` to work in the crate.
+pub fn settings(root: &Path, platform: Platform) -> Result<Files> {
+    // A change of flags rebuilds everything, so the model has a target folder of its own.
+    let build = match platform {
+        Platform::Kqueue => {
+            "target-dir = \"../.target/kqueue\"\nrustflags = [\"--cfg\", \"kqueue_model\"]"
+        }
+        _ => "target-dir = \"../.target\"",
+    };
+    let lab = "run --manifest-path ../../Cargo.toml --target-dir ../../target --package lab --";
+    let config = format!(
+        "# The exercises share one target folder, so their dependencies are compiled once.\n\
+         [build]\n{build}\n\n[alias]\nlab = \"{lab}\"\n"
+    );
+    let mut files = Files::from([(".cargo/config.toml".into(), config)]);
+    for name in ["Cargo.lock", "rustfmt.toml"] {
+        files.insert(name.into(), sources::read(&root.join(name))?);
+    }
+    Ok(files)
+}
+
+/// Everything that the crate in `folder` is compiled from.
+pub fn read_sources(folder: &Path) -> Result<Files> {
+    let mut paths: Vec<_> =
+        sources::list(&folder.join("src"))?.iter().map(|it| Path::new("src").join(it)).collect();
+    paths.extend(folder.join("build.rs").exists().then(|| "build.rs".into()));
+    paths.into_iter().map(|path| Ok((path.clone(), sources::read(&folder.join(path))?))).collect()
+}
+
+/// Leaves alone a file that is already right, so that cargo does not take it for changed.
+pub fn write_files(folder: &Path, files: &Files) -> Result<()> {
+    for (path, text) in files {
+        let path = folder.join(path);
+        if fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+            fs::create_dir_all(path.parent().expect("a file is in a folder"))
+                .and_then(|()| fs::write(&path, text))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// A name for these contents. It is stored, and std's hasher may change with the compiler.
+pub fn digest(files: &Files) -> String {
+    let mut hasher = FnvHasher::default();
+    for (path, text) in files {
+        hasher.write(format!("{}\0{text}\0", path.display()).as_bytes());
+    }
+    format!("{:016x}", hasher.finish())
+}

@@ -1,0 +1,82 @@
+//! Which poller and CPU an exercise is built for.
+//!
+//! An overlay edits the file of every poller and CPU, and the chapter's own `cfg`s choose. All
+//! that is left to do here is to tell which of those files a given build compiles.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+const OTHER_CPU: &str = if cfg!(target_arch = "x86_64") { "aarch64" } else { "x86_64" };
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Platform {
+    /// This machine as it is
+    Native,
+    /// The kqueue back end, over the model (Linux only)
+    Kqueue,
+    /// The other CPU, under qemu-user (Linux only)
+    Qemu,
+}
+
+impl Platform {
+    /// The stems of the files that are written for this platform's poller and CPU.
+    fn stems(self) -> [&'static str; 2] {
+        let is_epoll = cfg!(target_os = "linux") && self != Platform::Kqueue;
+        let cpu = if self == Platform::Qemu { OTHER_CPU } else { env::consts::ARCH };
+        [if is_epoll { "epoll" } else { "kqueue" }, cpu]
+    }
+
+    pub fn name(self) -> String {
+        self.stems().join("/")
+    }
+
+    pub fn compiles(self, file: &Path) -> bool {
+        let stem = file.file_stem().unwrap_or_default().to_str().unwrap_or_default();
+        self.stems().contains(&stem) || !["epoll", "kqueue", "x86_64", "aarch64"].contains(&stem)
+    }
+
+    /// Whether it takes this platform to try an edit to `file`.
+    pub fn is_needed_for(self, file: &Path) -> bool {
+        self.compiles(file) && (self == Platform::Native || !Platform::Native.compiles(file))
+    }
+
+    /// `cargo SUBCOMMAND` for the crate in `folder`.
+    pub fn cargo(self, subcommand: &str, folder: &Path) -> Command {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.arg(subcommand).current_dir(folder);
+        match (self, env::var("RUSTFLAGS")) {
+            // The crate's own settings have the flag, but the variable would override them.
+            (Platform::Kqueue, Ok(flags)) => {
+                cargo.env("RUSTFLAGS", format!("{flags} --cfg kqueue_model"));
+            }
+            (Platform::Qemu, _) => {
+                let (name, linker) = setting("LINKER", format!("{OTHER_CPU}-linux-gnu-gcc"));
+                cargo.env(name, linker).arg(format!("--target={OTHER_CPU}-unknown-linux-gnu"));
+            }
+            _ => {}
+        }
+        cargo
+    }
+
+    /// The command that starts a binary which was built for this platform.
+    pub fn start(self, binary: &Path) -> Command {
+        if self != Platform::Qemu {
+            return Command::new(binary);
+        }
+        let qemu = format!("qemu-{OTHER_CPU} -L /usr/{OTHER_CPU}-linux-gnu");
+        let (name, runner) = setting("RUNNER", qemu);
+        let mut words = runner.split_whitespace();
+        let mut command = Command::new(words.next().unwrap_or_default());
+        // The checks start their server in the same way.
+        command.args(words).arg(binary).env(name, &runner);
+        command
+    }
+}
+
+/// The name of one of Cargo's variables for the other CPU, and the user's value or else Debian's.
+fn setting(key: &str, default: String) -> (String, String) {
+    let name = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_{key}", OTHER_CPU.to_uppercase());
+    let value = env::var(&name).unwrap_or(default);
+    (name, value)
+}

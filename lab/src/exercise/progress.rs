@@ -1,0 +1,83 @@
+//! `work/progress.toml`: what is solved, and how many hints have been shown.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use toml::Table;
+
+use super::definition::Id;
+use super::work::{FORMAT, require_known_format};
+
+#[derive(Serialize, Deserialize)]
+pub struct Progress {
+    format: u32,
+    /// The id of the exercise that was last started or checked.
+    pub latest: Option<String>,
+    /// By id. An entry is kept even if this checkout has no such exercise.
+    #[serde(default)]
+    exercises: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    /// Whether the last check passed.
+    pub solved: bool,
+    pub hints: usize,
+}
+
+pub struct ProgressFile(pub PathBuf);
+
+impl Progress {
+    pub fn of(&self, id: Id) -> Entry {
+        self.exercises.get(&id.to_string()).copied().unwrap_or_default()
+    }
+
+    pub fn entry(&mut self, id: Id) -> &mut Entry {
+        self.exercises.entry(id.to_string()).or_default()
+    }
+}
+
+impl ProgressFile {
+    pub fn read(&self) -> Result<Progress> {
+        let path = self.0.display();
+        let bytes = match fs::read(&self.0) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Progress { format: FORMAT, latest: None, exercises: BTreeMap::new() });
+            }
+            outcome => outcome.with_context(|| format!("cannot read {path}"))?,
+        };
+        let damaged = |error: toml::de::Error| {
+            anyhow!(
+                "{path} is damaged: {}\nMend it or delete it. It holds only which exercises are \
+                 solved and which hints you have seen; your code is not in it.",
+                error.message().trim_end()
+            )
+        };
+        let table: Table = toml::from_slice(&bytes).map_err(damaged)?;
+        require_known_format(&table, &self.0)?;
+        table.try_into().map_err(damaged)
+    }
+
+    /// Reads, changes and replaces the file, as one step for every other run of the lab.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Progress) -> T) -> Result<T> {
+        let folder = self.0.parent().expect("a file is in a folder");
+        let cannot_write = || format!("cannot write {}", self.0.display());
+        fs::create_dir_all(folder).with_context(cannot_write)?;
+        let lock = File::create(folder.join(".lock")).with_context(cannot_write)?;
+        lock.lock()?;
+
+        let mut progress = self.read()?;
+        let outcome = change(&mut progress);
+        let mut draft = NamedTempFile::new_in(folder).with_context(cannot_write)?;
+        draft.write_all(toml::to_string(&progress)?.as_bytes()).with_context(cannot_write)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&self.0).with_context(cannot_write)?;
+        Ok(outcome)
+    }
+}

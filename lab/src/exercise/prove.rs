@@ -1,0 +1,226 @@
+//! `cargo lab exercise prove`: evidence that the checks can tell right from wrong.
+//!
+//! Each version of an exercise is built and checked just as a reader's would be. They take turns
+//! in one folder, so that each build after the first is incremental.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use console::style;
+
+use super::checks::Checks;
+use super::definition::{Exercise, Id, Kind};
+use super::overlay::{Failing, Files};
+use super::package;
+use super::platform::Platform;
+use crate::{Lab, sources};
+
+/// The lints that a reader's crate allows. Only a starter has an excuse for them.
+const UNUSED: [&str; 4] = ["-Ddead_code", "-Dunused_imports", "-Dunused_mut", "-Dunused_variables"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exercises, such as 6.2, or whole chapters [default: all]
+    ids: Vec<String>,
+    /// Where to prove them [default: everywhere that this system can]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    on: Vec<Platform>,
+    /// Run the checks this many times after each build, to find a flake
+    #[arg(long, default_value = "1")]
+    repeat: NonZero<u32>,
+    /// How many exercises to work on at once. Most of the time of each is spent waiting
+    #[arg(long, default_value = "4")]
+    jobs: NonZero<usize>,
+}
+
+/// One exercise on one platform.
+struct Proof<'a> {
+    exercise: &'a Exercise,
+    platform: Platform,
+    root: &'a Path,
+    /// Holds the crates and the target folders of all proofs on this platform.
+    parent: PathBuf,
+    repeat: u32,
+}
+
+pub fn main(lab: &Lab, exercises: &[Exercise], args: Args) -> Result<ExitCode> {
+    let platforms = match &args.on[..] {
+        [] if cfg!(target_os = "linux") => Platform::value_variants(),
+        [] => &[Platform::Native],
+        chosen => chosen,
+    };
+    let scratch = lab.build.target_folder()?.join("prove");
+    fs::create_dir_all(&scratch)?;
+    let lock = File::create(scratch.join("lock"))?;
+    lock.lock()?;
+
+    let mut proofs = Vec::new();
+    for exercise in select(lab, exercises, &args.ids)? {
+        let overlay = exercise.overlay()?;
+        for &platform in Platform::value_variants().iter().filter(|it| platforms.contains(it)) {
+            if overlay.edits().any(|edit| platform.is_needed_for(&edit.file)) {
+                let (root, repeat) = (lab.catalogue.root(), args.repeat.get());
+                let parent = scratch.join(platform.name().replace('/', "-"));
+                proofs.push(Proof { exercise, platform, root, parent, repeat });
+            }
+        }
+    }
+    ensure!(!proofs.is_empty(), "none of those exercises has code for that platform");
+
+    let (start, queue) = (Instant::now(), Mutex::new(proofs.iter()));
+    let next = || queue.lock().unwrap().next();
+    let failures: usize = thread::scope(|scope| {
+        let work = || std::iter::from_fn(next).filter(|proof| !proof.report()).count();
+        let workers: Vec<_> = (0..args.jobs.get()).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().expect("a proof does not panic")).sum()
+    });
+    let (total, seconds) = (proofs.len(), start.elapsed().as_secs());
+    writeln!(io::stdout(), "\n{} of {total} proofs hold, in {seconds} s", total - failures)?;
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn select<'a>(lab: &Lab, all: &'a [Exercise], typed: &[String]) -> Result<Vec<&'a Exercise>> {
+    let mut ids = Vec::new();
+    for typed in typed {
+        let chapter = lab.catalogue.lookup(typed).ok().map(|chapter| chapter.number);
+        let is_meant = |id: &Id| chapter.map_or(Id::parse(typed) == Some(*id), |n| n == id.chapter);
+        let meant: Vec<_> = all.iter().map(|exercise| exercise.id).filter(is_meant).collect();
+        ensure!(!meant.is_empty(), "{typed:?} is neither an exercise nor a chapter that has any");
+        ids.extend(meant);
+    }
+    Ok(all.iter().filter(|exercise| typed.is_empty() || ids.contains(&exercise.id)).collect())
+}
+
+impl Proof<'_> {
+    fn report(&self) -> bool {
+        let (start, outcome) = (Instant::now(), self.prove());
+        let (id, platform, seconds) = (self.exercise.id, self.platform.name(), start.elapsed());
+        let heading = format!("{id:>4}  {platform:14} {:3} s", seconds.as_secs());
+        // The verdict is in the exit status as well, so a closed stdout loses nothing.
+        let _ = match &outcome {
+            Ok(summary) => writeln!(io::stdout(), "  {} {heading}  {summary}", style("ok").green()),
+            Err(error) => writeln!(io::stdout(), "{} {heading}  {error:#}\n", style("FAIL").red()),
+        };
+        outcome.is_ok()
+    }
+
+    fn prove(&self) -> Result<String> {
+        let (exercise, overlay) = (self.exercise, self.exercise.overlay()?);
+        let details = &exercise.details;
+        ensure!(details.hints.len() >= 2, "it needs two hints or more");
+        ensure!(exercise.id.number > 1 || details.kind == Kind::Build, "N.1 is the one to build");
+        ensure!(!exercise.task()?.trim().is_empty(), "task.md is empty");
+        let applies = |it: &&Failing| it.edits.iter().any(|it| self.platform.compiles(&it.file));
+        let wrong: Vec<_> = overlay.wrong.iter().filter(applies).collect();
+        ensure!(!wrong.is_empty(), "it has no wrong answer for this platform");
+
+        let mut files = package::settings(self.root, self.platform)?;
+        let manifest = package::manifest(self.root, &self.parent, exercise)?;
+        files.insert("Cargo.toml".into(), manifest.to_string());
+        package::write_files(&self.folder(), &files)?;
+
+        let base = package::base(self.root, exercise)?;
+        let count = self.solution_passes(&overlay.solution(&base)?).context("the solution")?;
+        self.starter_fails(&overlay.starter(&base)?, &overlay.starter).context("the starter")?;
+        for wrong in &wrong {
+            let files = overlay.wrong_answer(&base, wrong);
+            files
+                .and_then(|files| self.fails(&self.build(&files)?, wrong))
+                .with_context(|| format!("the wrong answer {:?}", wrong.name))?;
+        }
+        Ok(format!("checks passed: {count}; starter and wrong answers caught: 1 + {}", wrong.len()))
+    }
+
+    fn solution_passes(&self, files: &Files) -> Result<usize> {
+        let checks = self.build(files)?;
+        self.lint(&UNUSED)?;
+        for name in &checks.names {
+            ensure!(!checks.lesson(name).is_empty(), "{name} has no doc comment to explain it");
+            self.passes(&checks, name)?;
+        }
+        Ok(checks.names.len())
+    }
+
+    /// The failure that is intended must be the first that the reader meets.
+    fn starter_fails(&self, files: &Files, starter: &Failing) -> Result<()> {
+        let checks = self.build(files)?;
+        self.lint(&[])?;
+        self.fails(&checks, starter)?;
+        let mut earlier = checks.names.iter().take_while(|name| **name != starter.fails);
+        earlier.try_for_each(|name| self.passes(&checks, name))
+    }
+
+    fn passes(&self, checks: &Checks, name: &str) -> Result<()> {
+        for run in 1..=self.repeat {
+            if let Some(failure) = checks.run(name, self.exercise.details.cpu_seconds)? {
+                bail!("{name} failed, in run {run}:\n{failure}");
+            }
+        }
+        Ok(())
+    }
+
+    fn fails(&self, checks: &Checks, Failing { fails, says, .. }: &Failing) -> Result<()> {
+        ensure!(checks.names.contains(fails), "there is no check called {fails}");
+        ensure!(!says.trim().is_empty(), "`says` is empty, so any failure would do");
+        let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        for run in 1..=self.repeat {
+            let failure = checks.run(fails, self.exercise.details.cpu_seconds)?;
+            let failure = failure.with_context(|| format!("{fails} passed, in run {run}"))?;
+            ensure!(
+                unwrapped(&failure).contains(&unwrapped(says)),
+                "{fails} failed without saying {says:?}, in run {run}:\n{failure}"
+            );
+        }
+        Ok(())
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.parent.join(self.exercise.id.to_string())
+    }
+
+    fn build(&self, files: &Files) -> Result<Checks> {
+        let folder = self.folder();
+        for path in sources::list(&folder)? {
+            if path.extension() == Some("rs".as_ref()) && !files.contains_key(&path) {
+                fs::remove_file(folder.join(path))?; // Left by the version before.
+            }
+        }
+        package::write_files(&folder, files)?;
+        let built = Checks::build(self.cargo("test"), &folder, self.platform)?;
+        let checks = built.map_err(|errors| anyhow!("it does not compile:\n{errors}"))?;
+        if self.platform == Platform::Native {
+            succeeds(self.platform.cargo("fmt", &folder).arg("--check"))?;
+        }
+        Ok(checks)
+    }
+
+    fn lint(&self, more: &[&str]) -> Result<()> {
+        let mut clippy = self.cargo("clippy");
+        // Cargo locks a target folder, so with one of its own clippy need not wait for the builds.
+        clippy.env("CARGO_TARGET_DIR", self.parent.join(".clippy"));
+        succeeds(clippy.args(["--bins", "--test=checks", "--", "-Dwarnings"]).args(more))
+    }
+
+    fn cargo(&self, subcommand: &str) -> Command {
+        let mut cargo = self.platform.cargo(subcommand, &self.folder());
+        cargo.env("CARGO_TARGET_DIR", self.parent.join(".target"));
+        cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").arg("--quiet");
+        cargo
+    }
+}
+
+fn succeeds(cargo: &mut Command) -> Result<()> {
+    let output = cargo.output().context("cannot start cargo")?;
+    let subcommand = cargo.get_args().next().unwrap_or_default().display();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(output.status.success(), "`cargo {subcommand}` objects:\n{text}");
+    Ok(())
+}

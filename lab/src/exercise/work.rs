@@ -1,0 +1,137 @@
+//! The reader's folder, `work/`.
+//!
+//! Every later release must be able to check what an earlier one put here. So a crate carries its
+//! own checks and frozen dependencies, and needs nothing from the book but this runner.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value, toml};
+
+use super::definition::{Exercise, Id, parse};
+use super::manifest::merge;
+use super::overlay::Files;
+use super::package;
+use super::platform::Platform;
+use super::progress::ProgressFile;
+
+/// The version of all that is stored under `work/`. Raise it only together with code that reads
+/// the older ones.
+pub const FORMAT: u32 = 1;
+
+pub struct Work {
+    pub root: PathBuf,
+    folder: PathBuf,
+}
+
+/// What a crate remembers of how it was made, as `[package.metadata.exercise]`.
+#[derive(Serialize, Deserialize)]
+pub struct Origin {
+    format: u32,
+    /// The digest of the starter and its checks.
+    pub revision: String,
+    kqueue_model: bool,
+    pub cpu_seconds: Option<u32>,
+}
+
+impl Origin {
+    pub fn platform(&self) -> Platform {
+        let has_model = self.kqueue_model && cfg!(target_os = "linux");
+        if has_model { Platform::Kqueue } else { Platform::Native }
+    }
+}
+
+impl Work {
+    pub fn of(root: &Path) -> Work {
+        Work { root: root.to_owned(), folder: root.join("work") }
+    }
+
+    pub fn progress(&self) -> ProgressFile {
+        ProgressFile(self.folder.join("progress.toml"))
+    }
+
+    pub fn folder_of(&self, id: Id) -> PathBuf {
+        self.folder.join(id.to_string())
+    }
+
+    pub fn is_started(&self, id: Id) -> bool {
+        self.folder_of(id).exists()
+    }
+
+    /// The exercise whose crate holds `path`.
+    pub fn exercise_at(&self, path: &Path) -> Option<Id> {
+        Id::parse(path.strip_prefix(&self.folder).ok()?.iter().next()?.to_str()?)
+    }
+
+    pub fn starter(&self, exercise: &Exercise) -> Result<Files> {
+        exercise.overlay()?.starter(&package::base(&self.root, exercise)?)
+    }
+
+    pub fn origin(&self, id: Id) -> Result<Origin> {
+        let path = self.folder_of(id).join("Cargo.toml");
+        let damaged = || {
+            format!(
+                "work/{id}/Cargo.toml is damaged. Mend it, or let `cargo lab exercise reset {id}` \
+                 make a new crate and keep this one as a backup. The cause"
+            )
+        };
+        let manifest: Table = parse(&path).with_context(damaged)?;
+        let origin = manifest.get("package").and_then(|it| it.get("metadata")?.get("exercise"));
+        let origin = origin.and_then(Value::as_table);
+        let origin = origin.context("no [package.metadata.exercise]").with_context(damaged)?;
+        require_known_format(origin, &path)?;
+        origin.clone().try_into().with_context(damaged)
+    }
+
+    /// Makes the exercise's crate. One that is in the way is moved aside, to the path returned.
+    pub fn create(&self, exercise: &Exercise, platform: Platform) -> Result<Option<PathBuf>> {
+        let (id, mut files) = (exercise.id, self.starter(exercise)?);
+        let origin = Value::try_from(Origin {
+            format: FORMAT,
+            revision: package::digest(&files),
+            kqueue_model: platform == Platform::Kqueue,
+            cpu_seconds: exercise.details.cpu_seconds,
+        })?;
+        // Cargo tells crates apart by name and version, and judges a file by its age. Without the
+        // stamp, a backup that was moved back would be given the binaries of its replacement.
+        let version = format!("0.1.0+{}", UNIX_EPOCH.elapsed()?.as_millis());
+        let mut manifest = package::manifest(&self.root, &self.folder, exercise)?;
+        let package = toml! { package = { version = version, metadata = { exercise = origin } } };
+        merge(&mut manifest, package);
+
+        files.insert("Cargo.toml".into(), manifest.to_string());
+        let task = format!("# Exercise {id}: {}\n\n{}", exercise.title, exercise.task()?);
+        files.insert("README.md".into(), task);
+        files.extend(package::settings(&self.root, platform)?);
+
+        // Nothing of the reader's moves until the new crate is whole.
+        let draft = tempfile::tempdir_in(&self.folder)?;
+        package::write_files(&draft.path().join("crate"), &files)?;
+        let backup = self.is_started(id).then(|| self.back_up(id)).transpose()?;
+        fs::rename(draft.path().join("crate"), self.folder_of(id))?;
+        Ok(backup)
+    }
+
+    /// A backup stays beside the other crates, where its paths to its dependencies still hold.
+    fn back_up(&self, id: Id) -> Result<PathBuf> {
+        let mut names = (1..).map(|count| self.folder.join(format!("{id}.backup-{count}")));
+        let backup = names.find(|path| !path.exists()).expect("there is no last number");
+        fs::rename(self.folder_of(id), &backup).context("cannot make a backup")?;
+        Ok(backup)
+    }
+}
+
+/// A later format may differ in any way, so this is asked before the rest is read.
+pub fn require_known_format(stored: &Table, path: &Path) -> Result<()> {
+    let format = stored.get("format").and_then(Value::as_integer).unwrap_or_default();
+    ensure!(
+        format <= FORMAT.into(),
+        "{} was written by a newer release of the book (format {format}; this one reads up to \
+         {FORMAT}). Update the checkout with `git pull`.",
+        path.display()
+    );
+    Ok(())
+}
