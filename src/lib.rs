@@ -1,1 +1,67 @@
-//! A G/M/P runtime that turns epoll and kqueue into code that looks blocking.
+//! A runtime in the manner of Go's: code that looks blocking, on epoll and kqueue.
+//!
+//! Each *task* (Go's G) has a small stack of its own. When a call would block, the task parks, and its
+//! thread (an M) runs another. A *processor* (a P) is the right to run tasks, with a queue of them.
+//!
+//! ```no_run
+//! use netpoller::{Runtime, net::TcpListener};
+//!
+//! fn main() -> std::io::Result<()> {
+//!     // SAFETY: these tasks use no thread-local and hold nothing thread-bound across a switch.
+//!     unsafe { Runtime::new().run(serve) }?
+//! }
+//!
+//! fn serve() -> std::io::Result<()> {
+//!     let listener = TcpListener::bind("127.0.0.1:7878")?;
+//!     loop {
+//!         let Ok((conn, _)) = listener.accept() else {
+//!             netpoller::sleep(std::time::Duration::from_millis(10)); // out of descriptors, say
+//!             continue;
+//!         };
+//!         netpoller::spawn(move || std::io::copy(&mut &conn, &mut &conn));
+//!     }
+//! }
+//! ```
+//!
+//! Tasks move between threads, which is why [`Runtime::run`] is `unsafe`. Read its contract first.
+//!
+//! # Reading the source
+//!
+//! There are five layers, and each uses only those before it.
+//!
+//! | Layer | Holds |
+//! |---|---|
+//! | `platform` | the context switch, stacks, epoll and kqueue |
+//! | `structures` | queues and protocols that know nothing of tasks, so that loom can check them |
+//! | `state` | tasks, processors, timers and netpoll |
+//! | `scheduler` | the workers' loop, sysmon, parking and waking, shutdown |
+//! | the rest | what programs call |
+
+#[cfg(not(all(
+    any(target_os = "linux", target_os = "macos", target_os = "freebsd"),
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+)))]
+compile_error!("netpoller needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL");
+
+mod platform;
+mod scheduler;
+mod state;
+mod structures;
+
+mod blocking;
+pub mod fs;
+mod job;
+pub mod net;
+mod runtime;
+mod scope;
+mod spawn;
+mod stats;
+pub mod sync;
+mod time;
+
+pub use blocking::blocking;
+pub use runtime::Runtime;
+pub use scope::{Scope, ScopedJoinHandle, scope};
+pub use spawn::{JoinHandle, spawn, try_spawn};
+pub use stats::{Stats, stats};
+pub use time::{sleep, yield_now};

@@ -47,6 +47,10 @@ impl Runtime {
             13 => threaded!(ch13_handoff),
             14 => threaded!(ch14_preemption),
             15 => threaded!(ch15_channels),
+            16 => runtime!(netpoller, |procs, first| {
+                // SAFETY: as for the chapters above.
+                unsafe { netpoller::Runtime::new().procs(procs).run(first) }
+            }),
             _ => bail!("chapter {chapter} has no Gs"),
         })
     }

@@ -1,0 +1,79 @@
+//! Unix-domain stream sockets.
+
+use std::net::Shutdown;
+use std::os::unix::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::{io, iter};
+
+use super::common;
+use super::net_fd::NetFd;
+use crate::blocking;
+use crate::blocking::on_this_thread;
+
+/// A Unix-domain socket that accepts connections. As in std, its file outlives it.
+pub struct UnixListener(Arc<NetFd<std::os::unix::net::UnixListener>>);
+
+common::socket!(UnixListener, std::os::unix::net::UnixListener);
+
+impl UnixListener {
+    /// Creates the file at `path`, and listens there.
+    pub fn bind(path: impl AsRef<Path>) -> io::Result<UnixListener> {
+        // Before the file is made, since a failure would leave it behind.
+        let shared = crate::spawn::current_runtime("UnixListener::bind")?;
+        let listener = blocking(|| std::os::unix::net::UnixListener::bind(path))?;
+        NetFd::register(listener, shared).map(UnixListener)
+    }
+
+    /// Waits for a client.
+    pub fn accept(&self) -> io::Result<(UnixStream, SocketAddr)> {
+        let (stream, peer) =
+            self.0.read(|listener| listener.accept().map_err(common::skip_aborted))?;
+        Ok((UnixStream(self.0.sibling(stream)?), peer))
+    }
+
+    /// Calls [`accept`](Self::accept) for ever.
+    pub fn incoming(&self) -> impl Iterator<Item = io::Result<UnixStream>> {
+        iter::repeat_with(|| Ok(self.accept()?.0))
+    }
+
+    common::forward!(std::os::unix::net::UnixListener {
+        fn local_addr() -> SocketAddr;
+    });
+}
+
+/// A Unix-domain connection. It behaves as [`TcpStream`](super::TcpStream) does.
+pub struct UnixStream(Arc<NetFd<std::os::unix::net::UnixStream>>);
+
+common::socket!(UnixStream, std::os::unix::net::UnixStream);
+common::time_limits!(UnixStream);
+common::stream_io!(UnixStream, &UnixStream);
+
+impl UnixStream {
+    /// Connects to the listener at `path`.
+    pub fn connect(path: impl AsRef<Path>) -> io::Result<UnixStream> {
+        // When the backlog is full, a nonblocking connect fails, and no event says when to try again.
+        UnixStream::from_std(blocking(|| std::os::unix::net::UnixStream::connect(path))?)
+    }
+
+    /// Makes two streams that are connected to each other.
+    pub fn pair() -> io::Result<(UnixStream, UnixStream)> {
+        let (one, other) = on_this_thread(std::os::unix::net::UnixStream::pair)?;
+        Ok((UnixStream::from_std(one)?, UnixStream::from_std(other)?))
+    }
+
+    common::forward!(std::os::unix::net::UnixStream {
+        fn local_addr() -> SocketAddr;
+        fn peer_addr() -> SocketAddr;
+        fn shutdown(how: Shutdown) -> ();
+    });
+
+    /// A read here also stops at a message that carries descriptors, so a short one proves nothing.
+    fn receive(
+        &self,
+        _room: usize,
+        read: impl FnMut(&std::os::unix::net::UnixStream) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        self.0.read(read)
+    }
+}

@@ -1,0 +1,44 @@
+//! The things done to a socket's descriptor that differ between kernels.
+
+use std::io::{self, IoSlice};
+use std::os::fd::{AsRawFd, BorrowedFd};
+
+use nix::errno::Errno;
+use socket2::SockRef;
+
+/// Makes a socket nonblocking, and makes a write to a dead peer an error and not a signal.
+///
+/// Nothing is assumed of how it was made: macOS has no `SOCK_NONBLOCK`, and an accepted socket
+/// inherits the flag on the BSDs but not on Linux.
+pub fn prepare(socket: BorrowedFd) -> io::Result<()> {
+    let socket = SockRef::from(&socket);
+    // Elsewhere std passes `MSG_NOSIGNAL`. macOS refuses any option once the peer has reset.
+    #[cfg(target_os = "macos")]
+    let _ = socket.set_nosigpipe(true);
+    socket.set_nonblocking(true)
+}
+
+/// Closes what `victim` refers to and makes it refer to `placeholder`, in one step. The number is
+/// never free, so a call that is under way cannot reach some other socket by it.
+pub fn replace(victim: BorrowedFd, placeholder: BorrowedFd) -> io::Result<()> {
+    let (from, to) = (placeholder.as_raw_fd(), victim.as_raw_fd());
+    // SAFETY: both descriptors are open before and after, so neither owner is left dangling.
+    #[cfg(not(target_os = "macos"))]
+    Errno::result(unsafe { libc::dup3(from, to, libc::O_CLOEXEC) })?;
+    // SAFETY: as above. macOS has no `dup3`, so the flag takes a second call.
+    #[cfg(target_os = "macos")]
+    unsafe {
+        Errno::result(libc::dup2(from, to))?;
+        Errno::result(libc::fcntl(to, libc::F_SETFD, libc::FD_CLOEXEC))?;
+    }
+    Ok(())
+}
+
+/// std would use `writev`, which raises SIGPIPE if the peer has gone.
+pub fn send_vectored(socket: BorrowedFd, buffers: &[IoSlice]) -> io::Result<usize> {
+    /// `IOV_MAX`, on all three kernels. The caller comes back with the rest.
+    const MAX_BUFFERS: usize = 1024;
+    let flags = if cfg!(target_os = "macos") { 0 } else { libc::MSG_NOSIGNAL };
+    SockRef::from(&socket)
+        .send_vectored_with_flags(&buffers[..buffers.len().min(MAX_BUFFERS)], flags)
+}

@@ -1,0 +1,45 @@
+//! A task that is about to block its thread: Go's `entersyscall` and `exitsyscall`.
+
+use super::current::{Worker, with_task};
+use crate::structures::idle::Surroundings;
+
+/// Most calls are over before a hand-off could be, so the processor is left for sysmon to take.
+/// But it goes at once if tasks are waiting, and no other processor is free to run them.
+pub fn enter() {
+    with_task(|worker, _| {
+        let shared = &worker.shared;
+        worker.is_blocking.set(true);
+        if !shared.idle.has_idle_processor() && shared.has_queued_tasks() {
+            hand_off(worker);
+        } else {
+            worker.lease.enter_call();
+        }
+    });
+}
+
+/// If the processor has gone, the task queues for another at its next safe point.
+pub fn leave() {
+    with_task(|worker, _| {
+        worker.is_blocking.set(false);
+        worker.lease.leave_call();
+    });
+}
+
+/// Called before a wait that keeps the thread, which a task does inside `blocking` or while it
+/// unwinds. What it is waiting for may need this very processor.
+#[cold]
+pub fn give_up_processor() {
+    with_task(|worker, _| {
+        // An unwinding task has no permit, and cannot park to wait for one.
+        if !worker.is_blocking.get() && !worker.is_extra.replace(true) {
+            worker.shared.idle.adjust_worker_limit(1);
+        }
+        hand_off(worker);
+    });
+}
+
+fn hand_off(worker: &Worker) {
+    if let Some(processor) = worker.lease.end() {
+        worker.shared.idle.hand_off(&worker.shared, processor);
+    }
+}

@@ -1,0 +1,58 @@
+//! The system monitor: a thread with no processor, which watches those that have one.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::state::processor::Processor;
+use crate::state::shared::Shared;
+use crate::structures::lease::{Lease, Visit};
+
+/// How long a task may run before it is asked to yield. Go allows 10 ms. One that has not yielded
+/// by sysmon's next visit loses its processor.
+const TIME_SLICE: Duration = Duration::from_millis(3);
+
+const NAP: Duration = Duration::from_millis(1);
+
+/// A blocking call that is still going after this long loses its processor.
+const SHORT_NAP: Duration = Duration::from_micros(20);
+
+struct Watched {
+    lease: Arc<Lease<Processor>>,
+    slice_began: Instant,
+}
+
+pub fn run(shared: Arc<Shared>) {
+    let mut watched = Vec::new();
+    let mut nap = NAP;
+    // An idle server should cost nothing, not even a thousand naps a second.
+    while shared.idle.wait_until_busy() {
+        thread::sleep(nap);
+        // Relaxed, since the tick is only a hint.
+        shared.tick.fetch_add(1, Relaxed);
+        let now = Instant::now();
+        for lease in &shared.leases.lock().unwrap()[watched.len()..] {
+            watched.push(Watched { lease: lease.clone(), slice_began: now });
+        }
+        retake(&shared, &mut watched, now);
+        // A second look settles whether a call is stuck. A stream of short calls gets no more than that.
+        let suspects_a_call = nap == NAP && watched.iter().any(|each| each.lease.is_in_call());
+        nap = if suspects_a_call { SHORT_NAP } else { NAP };
+    }
+}
+
+/// Finds new workers for the processors of those that are stuck.
+fn retake(shared: &Arc<Shared>, watched: &mut [Watched], now: Instant) {
+    let mut hogs = watched.iter().filter(|each| each.lease.is_hog()).count();
+    for Watched { lease, slice_began } in watched {
+        match lease.visit(now - *slice_began >= TIME_SLICE, hogs < shared.max_hogs) {
+            Visit::NewTask => *slice_began = now,
+            Visit::Took(processor) => {
+                hogs += usize::from(lease.is_hog());
+                shared.idle.hand_off(shared, processor);
+            }
+            Visit::Nothing => {}
+        }
+    }
+}

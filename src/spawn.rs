@@ -1,0 +1,86 @@
+//! Starting a task, and waiting for its result.
+
+use std::sync::Arc;
+use std::{fmt, io, thread};
+
+use crate::job::{self, Handle};
+use crate::scheduler::current::with_task;
+use crate::scheduler::park::safe_point;
+use crate::state::shared::Shared;
+
+/// Starts a task: Go's `go` statement, with the signature of [`std::thread::spawn`].
+///
+/// ```
+/// # let example = || {
+/// let answer = netpoller::spawn(|| 6 * 7);
+/// assert_eq!(answer.join().unwrap(), 42);
+/// # };
+/// # unsafe { netpoller::Runtime::new().run(example) }.unwrap();
+/// ```
+///
+/// # Panics
+///
+/// Wherever [`try_spawn`] would fail.
+#[track_caller]
+pub fn spawn<F, T>(work: F) -> JoinHandle<T>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    match try_spawn(work) {
+        Ok(handle) => handle,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// Starts a task, or says why it cannot: the caller is not a task itself, or there is no stack to be
+/// had. The second is [`io::ErrorKind::OutOfMemory`], and names the limit that was reached.
+pub fn try_spawn<F, T>(work: F) -> io::Result<JoinHandle<T>>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    safe_point();
+    // SAFETY: nothing is borrowed.
+    unsafe { job::start(current_runtime("spawn")?, work, |_| {}) }.map(JoinHandle)
+}
+
+/// The calling task's runtime, or an error that says what needed one.
+pub(crate) fn current_runtime(purpose: &str) -> io::Result<Arc<Shared>> {
+    with_task(|worker, _| worker.shared.clone()).ok_or_else(|| outside_a_task(purpose))
+}
+
+pub(crate) fn outside_a_task(purpose: &str) -> io::Error {
+    io::Error::other(format!(
+        "netpoller: {purpose} was called outside a task; call it inside Runtime::run"
+    ))
+}
+
+/// The right to a task's result. Dropping it lets the task run on.
+pub struct JoinHandle<T>(Handle<'static, T>);
+
+impl<T> JoinHandle<T> {
+    /// Waits for the task to end. A plain thread may do this too.
+    ///
+    /// The error is the payload of the task's panic. If the runtime shut down first, it is a
+    /// `&'static str` that says so.
+    pub fn join(self) -> thread::Result<T> {
+        self.0.join()
+    }
+
+    /// Whether [`join`](Self::join) would return at once.
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// The number by which the runtime's messages name this task. The first task is G1.
+    pub fn id(&self) -> u64 {
+        self.0.id()
+    }
+}
+
+impl<T> fmt::Debug for JoinHandle<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "JoinHandle(G{})", self.id())
+    }
+}

@@ -1,0 +1,198 @@
+//! Waiting for the first of several channel operations. Only the macro is public API.
+//!
+//! Go locks every channel at once, to look and to queue in one step. We lock one at a time, so a
+//! channel can become ready in between. We look again as we queue, and start over if it has.
+
+use std::sync::mpsc::{RecvError, SendError};
+use std::time::Duration;
+
+use super::channel::{Receiver, Sender, finish};
+use super::exchange::Claim;
+use crate::scheduler::park::{park_until, safe_point, waker};
+use crate::state::clock::{self, has_passed};
+use crate::structures::wait_list::Key;
+
+/// Waits until one case can complete, completes only that one, and evaluates its arm.
+///
+/// | Case | Completes when |
+/// |---|---|
+/// | `recv(receiver) -> result => …` | [`Receiver::recv`] would return that result |
+/// | `send(sender, value) -> result => …` | [`Sender::send`] would return that result |
+/// | `timeout(duration) => …` | no other case has, in that time |
+/// | `default => …` | no other case can at once |
+///
+/// There may be one `timeout` or one `default`. Of several cases that are ready, each is equally
+/// likely. As in Go, every `value` is evaluated first, and those that are not sent are dropped.
+///
+/// ```
+/// use std::time::Duration;
+/// use netpoller::{select, sync::channel};
+///
+/// # let example = || {
+/// let (_keep_open, news) = channel::<String>(1);
+/// let (requests, _server) = channel(0);
+/// let outcome = select! {
+///     recv(news) -> item => item.unwrap(),
+///     send(requests, 7) -> _ => "sent".to_owned(),
+///     timeout(Duration::from_millis(5)) => "nobody came".to_owned(),
+/// };
+/// assert_eq!(outcome, "nobody came");
+/// # };
+/// # unsafe { netpoller::Runtime::new().run(example) }.unwrap();
+/// ```
+#[macro_export]
+macro_rules! select {
+    // As in `match`, an arm that is a block needs no comma.
+    (@$cases:tt $late:tt $kind:ident $(($($operands:tt)*))? $(-> $result:pat)? => {$($arm:tt)*} $next:ident $($rest:tt)*) => {
+        $crate::select!(@$cases $late $kind $(($($operands)*))? $(-> $result)? => {$($arm)*}, $next $($rest)*)
+    };
+    // Each of these turns one arm into a variable, and adds it to the first list in brackets.
+    (@[$($cases:tt)*] $late:tt recv($from:expr) -> $result:pat => $arm:expr $(, $($rest:tt)*)?) => {{
+        let from = &$from;
+        let mut case = $crate::sync::select::Receiving::new(from);
+        $crate::select!(@[$($cases)* (case, $result, $arm)] $late $($($rest)*)?)
+    }};
+    (@[$($cases:tt)*] $late:tt send($to:expr, $value:expr) -> $result:pat => $arm:expr $(, $($rest:tt)*)?) => {{
+        let to = &$to;
+        let mut case = $crate::sync::select::Sending::new(to, $value);
+        $crate::select!(@[$($cases)* (case, $result, $arm)] $late $($($rest)*)?)
+    }};
+    // The second list holds the arm for when no case completes.
+    (@$cases:tt [] timeout($time:expr) => $arm:expr $(, $($rest:tt)*)?) => {
+        $crate::select!(@$cases [$time, $arm] $($($rest)*)?)
+    };
+    (@$cases:tt [] default => $arm:expr $(, $($rest:tt)*)?) => {
+        $crate::select!(@$cases [::std::time::Duration::ZERO, $arm] $($($rest)*)?)
+    };
+    (@$cases:tt []) => {
+        $crate::select!(@$cases [::std::time::Duration::MAX, ::std::unreachable!("it waits for ever")])
+    };
+    (@[$(($case:ident, $result:pat, $arm:expr))*] [$time:expr, $late:expr]) => {{
+        $crate::sync::select::select(&mut [$(&mut $case),*], $time);
+        $(let $case = $case.into_result();)*
+        $(if let ::std::option::Option::Some(result) = $case { let $result = result; $arm } else)* { $late }
+    }};
+    (@$($unknown:tt)*) => {
+        ::std::compile_error!("select! takes `recv(receiver) -> result => …`, `send(sender, value) -> result => …`, and at most one `timeout(duration) => …` or `default => …`")
+    };
+    ($($arms:tt)+) => { $crate::select!(@[] [] $($arms)+) };
+}
+
+/// One send or receive.
+pub trait Case {
+    /// Completes the operation if that needs no waiting, and says whether it did.
+    fn attempt(&mut self) -> bool;
+    /// Leaves a ticket and returns `true`, unless another attempt is now worth making.
+    fn enqueue(&mut self, claim: &Claim) -> bool;
+    /// Takes the ticket back, and says whether someone completed the operation for us.
+    fn withdraw(&mut self) -> bool;
+}
+
+/// Completes one of `cases`, or none if `timeout` passes first: Go's `selectgo`.
+pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
+    let due = clock::after(timeout);
+    shuffle(cases);
+    loop {
+        safe_point();
+        if cases.iter_mut().any(|case| case.attempt()) || has_passed(due) {
+            return;
+        }
+        let claim = Claim::default();
+        if cases.iter_mut().all(|case| case.enqueue(&claim)) {
+            park_until(due);
+        }
+        // If nobody has claimed us, nobody may now. If someone has, they hold that channel's lock
+        // until the exchange is whole, and `withdraw` waits for the lock.
+        claim.take();
+        if cases.iter_mut().fold(false, |is_done, case| case.withdraw() | is_done) {
+            return;
+        }
+    }
+}
+
+/// In a fixed order, a busy channel would starve those after it. The generator is a thread-local.
+#[inline(never)]
+fn shuffle(cases: &mut [&mut dyn Case]) {
+    fastrand::shuffle(cases);
+}
+
+/// A `recv` arm.
+pub struct Receiving<'a, T> {
+    from: &'a Receiver<T>,
+    ticket: Option<Key>,
+    result: Option<Result<T, RecvError>>,
+}
+
+impl<T> Receiving<'_, T> {
+    pub fn new(from: &Receiver<T>) -> Receiving<'_, T> {
+        Receiving { from, ticket: None, result: None }
+    }
+
+    pub fn into_result(self) -> Option<Result<T, RecvError>> {
+        self.result
+    }
+}
+
+impl<T> Case for Receiving<'_, T> {
+    fn attempt(&mut self) -> bool {
+        let mut exchange = self.from.lock();
+        self.result = exchange.try_recv().map(|done| finish(exchange, done));
+        self.result.is_some()
+    }
+
+    fn enqueue(&mut self, claim: &Claim) -> bool {
+        let mut exchange = self.from.lock();
+        if !exchange.may_recv(claim) {
+            self.ticket = Some(exchange.receivers.enqueue(waker(), Some(claim.clone()), None));
+        }
+        self.ticket.is_some()
+    }
+
+    fn withdraw(&mut self) -> bool {
+        self.result =
+            self.ticket.take().and_then(|key| self.from.lock().receivers.withdraw(key)).map(Ok);
+        self.result.is_some()
+    }
+}
+
+/// A `send` arm.
+pub struct Sending<'a, T> {
+    to: &'a Sender<T>,
+    value: Option<T>,
+    ticket: Option<Key>,
+    result: Option<Result<(), SendError<T>>>,
+}
+
+impl<T> Sending<'_, T> {
+    pub fn new(to: &Sender<T>, value: T) -> Sending<'_, T> {
+        Sending { to, value: Some(value), ticket: None, result: None }
+    }
+
+    pub fn into_result(self) -> Option<Result<(), SendError<T>>> {
+        self.result
+    }
+}
+
+impl<T> Case for Sending<'_, T> {
+    fn attempt(&mut self) -> bool {
+        let mut exchange = self.to.lock();
+        self.result = exchange.try_send(&mut self.value).map(|done| finish(exchange, done));
+        self.result.is_some()
+    }
+
+    fn enqueue(&mut self, claim: &Claim) -> bool {
+        let mut exchange = self.to.lock();
+        if !exchange.may_send(claim) {
+            self.ticket =
+                Some(exchange.senders.enqueue(waker(), Some(claim.clone()), self.value.take()));
+        }
+        self.ticket.is_some()
+    }
+
+    fn withdraw(&mut self) -> bool {
+        let Some(key) = self.ticket.take() else { return false };
+        self.value = self.to.lock().senders.withdraw(key);
+        self.result = self.value.is_none().then_some(Ok(()));
+        self.result.is_some()
+    }
+}
