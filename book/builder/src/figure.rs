@@ -49,8 +49,14 @@ impl Figure {
         }
         let words = shlex::split(line).context("a quotation mark is not closed")?;
         let Some((shape, rest)) = words.split_first() else { return Ok(()) };
-        let (points, rest) = rest.split_at(rest.iter().map_while(|word| point(word)).count());
-        let points: Vec<(f64, f64)> = points.iter().filter_map(|word| point(word)).collect();
+        // Counted, because a label such as "1,000" looks like one more point.
+        let most = match shape.as_str() {
+            "text" => 1,
+            "box" | "zone" => 2,
+            _ => rest.len(),
+        };
+        let points: Vec<(f64, f64)> = rest.iter().take(most).map_while(|it| point(it)).collect();
+        let rest = &rest[points.len()..];
 
         let (svg, styles) = match (shape.as_str(), &points[..], rest) {
             ("box" | "zone", &[(x, y), (width, height)], [label, styles @ ..]) => {

@@ -9,7 +9,7 @@ use crate::{build, record, serve};
 const FILES: &[(&str, &str)] = &[
     ("book/src/SUMMARY.md", "[Page](page.md)\n[Other](other.md)\n"),
     ("book/src/other.md", "# Other\n\n## Far away\n"),
-    ("book/figures/good.fig", "alt A box\r\n\nbox 0,0 90,30 \"`a<b`|c\" run\narrow 0,0 5,5\n"),
+    ("book/figures/good.fig", "alt A box\r\n\nbox 0,0 90,30 \"`a<b`|c\" run\ntext 5,5 1,000\n"),
     ("book/figures/mute.fig", "line 0,0 5,5"),
     ("book/figures/wide.fig", "box 400,0 90,30 a"),
     ("book/figures/pink.fig", "alt A line\nline 0,0 5,5 pink"),
@@ -80,6 +80,7 @@ fn exercises_figures_and_transcripts_come_from_their_files() {
         "Write it first?",
         "<rect",
         "a&lt;b",
+        ">1,000<",
         "<em>b",
         "&lt;waited&gt;",
         "*twice*",
