@@ -98,6 +98,7 @@ fn cost_in_a_crowd(subject: &Subject) -> Result<f64> {
         (0..pings).try_for_each(|_| client.ping())?;
         Ok(server.figures()?.cpu - before)
     }
+    stay_on_this_core()?;
     let subject = subject.with_procs(1);
     subject.serve(|empty| {
         subject.serve(|crowded| {
@@ -113,6 +114,19 @@ fn cost_in_a_crowd(subject: &Subject) -> Result<f64> {
             })
         })
     })
+}
+
+/// Pins this thread, which is the check's own, and the servers that it starts. A wake-up from
+/// another core can cost several times as much, and the kernel may leave one server there for good.
+fn stay_on_this_core() -> Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
+        let mut cores = CpuSet::new();
+        cores.set(sched_getcpu()?)?;
+        sched_setaffinity(nix::unistd::Pid::from_raw(0), &cores)?;
+    }
+    Ok(())
 }
 
 pub fn slow_reader_flips_write_interest(subject: &Subject) -> Result<()> {
