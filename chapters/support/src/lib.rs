@@ -3,12 +3,6 @@
 //! Nothing here waits for a socket or schedules anything, so you can follow the whole book
 //! without opening this crate.
 
-#[cfg(not(all(
-    any(target_os = "linux", target_os = "macos", target_os = "freebsd"),
-    any(target_arch = "x86_64", target_arch = "aarch64"),
-)))]
-compile_error!("this book needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL");
-
 mod flags;
 mod inbox;
 mod listen;
