@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# Runs the runtime's tests and the black-box suite on aarch64 Linux, under qemu-user.
+apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+use_oldest_rust
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+# Optimised, since only then do values stay in registers across a switch.
+cargo test --release --target aarch64-unknown-linux-gnu \
+    --package netpoller --package chapter-tests --tests
