@@ -12,13 +12,15 @@ use crate::directives::{fenced, read};
 /// The given parts of `file` under its path, or all of it if none is given.
 pub fn listing(checkout: &Path, file: &str, parts: &[&str]) -> Result<String> {
     let source = read(checkout, file)?;
-    let parts = parts.iter().map(|selector| part(&source, selector));
-    let parts: Vec<String> = parts.collect::<Result<_>>().with_context(|| format!("in {file}"))?;
+    let code = match parts {
+        [] => source,
+        _ => excerpt(&source, parts).with_context(|| format!("in {file}"))?,
+    };
     let language = match file.rsplit('.').next() {
         Some("rs") => "rust",
         extension => extension.unwrap_or_default(),
     };
-    Ok(captioned(file, language, &if parts.is_empty() { source } else { parts.join("\n\n") }))
+    Ok(captioned(file, language, &code))
 }
 
 pub fn captioned(file: &str, language: &str, code: &str) -> String {
@@ -26,22 +28,41 @@ pub fn captioned(file: &str, language: &str, code: &str) -> String {
     format!("<figure class=\"listing\">\n<figcaption>{file}</figcaption>\n\n{code}\n</figure>\n")
 }
 
+/// The parts in order. Methods are shown inside their `impl`, so that `self` has a type.
+fn excerpt(source: &str, selectors: &[&str]) -> Result<String> {
+    let lines: Vec<&str> = source.lines().collect();
+    let parts: Vec<_> = selectors.iter().map(|it| part(&lines, it)).collect::<Result<_>>()?;
+    let owner = |part: &Range<usize>| {
+        let outer = lines[..part.start].iter().rfind(|line| line.starts_with(|c| c != ' '))?;
+        let is_inside = lines[part.clone()].iter().all(|line| line.is_empty() || indent(line) > 0);
+        let is_impl = outer.starts_with("impl") && outer.ends_with('{');
+        (is_impl && is_inside && indent(lines[part.start]) == 4).then_some(*outer)
+    };
+    let groups = parts.chunk_by(|a, b| owner(a).is_some() && owner(a) == owner(b)).map(|group| {
+        let texts = group.iter().map(|part| lines[part.clone()].join("\n").trim_end().to_owned());
+        match owner(&group[0]) {
+            Some(opening) => format!("{opening}\n{}\n}}", texts.collect::<Vec<_>>().join("\n\n")),
+            None => dedent(&lines[group[0].clone()]),
+        }
+    });
+    Ok(groups.collect::<Vec<_>>().join("\n\n"))
+}
+
 /// `fn run` is an item, `impl Task > fn run` is one inside another, `let a ... let b` runs from
 /// one to the end of the other, and `//!` is the comment that opens the file.
-fn part(source: &str, selector: &str) -> Result<String> {
-    let all: Vec<&str> = source.lines().collect();
+fn part(lines: &[&str], selector: &str) -> Result<Range<usize>> {
     if selector == "//!" {
-        let length = all.iter().take_while(|line| line.starts_with("//!")).count();
+        let length = lines.iter().take_while(|line| line.starts_with("//!")).count();
         ensure!(length > 0, "no `//!` comment opens the file");
-        return Ok(dedent(&all[..length]));
+        return Ok(0..length);
     }
-    let mut lines = &all[..];
+    let mut within = 0..lines.len();
     for step in selector.split(" > ") {
         let (first, last) = step.split_once(" ... ").unwrap_or((step, step));
-        let start = item(lines, first)?.start;
-        lines = &lines[start..start + item(&lines[start..], last)?.end];
+        within.start += item(&lines[within.clone()], first)?.start;
+        within.end = within.start + item(&lines[within.clone()], last)?.end;
     }
-    Ok(dedent(lines))
+    Ok(within)
 }
 
 /// The item or statement on the one line that holds `words`, with the comments above it.
@@ -86,7 +107,9 @@ fn indent(line: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::part;
+    fn part(source: &str, selector: &str) -> anyhow::Result<String> {
+        super::excerpt(source, &[selector])
+    }
 
     const SOURCE: &str = "\
 const LIMIT: usize = 3; // fn run is below.
@@ -107,11 +130,12 @@ impl Task {
 
     #[test]
     fn an_item_comes_with_its_comments_and_ends_at_its_own_brace() {
-        let expected = "/// Unlike fn run_all.\n#[inline]\nfn run<F>(\n    f: F,\n) where\n    \
-                        F: Fn(),\n{\n    if true {\n    }\n}";
-        assert_eq!(part(SOURCE, "fn run<F>").unwrap(), expected);
-        assert_eq!(part(SOURCE, "fn run_all").unwrap(), "fn run_all() {}");
-        assert_eq!(part(SOURCE, "const LIMIT").unwrap(), SOURCE.lines().next().unwrap());
+        let (constant, whole_impl) = SOURCE.split_once('\n').unwrap();
+        let first_only = whole_impl.replace("\n\n    fn run_all() {}", "");
+        assert_eq!(part(SOURCE, "fn run<F>").unwrap(), first_only);
+        assert_eq!(part(SOURCE, "fn run_all").unwrap(), "impl Task {\n    fn run_all() {}\n}");
+        assert_eq!(super::excerpt(SOURCE, &["fn run<F>", "fn run_all"]).unwrap(), whole_impl);
+        assert_eq!(part(SOURCE, "const LIMIT").unwrap(), constant);
     }
 
     #[test]
