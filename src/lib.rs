@@ -37,31 +37,37 @@
 //! | `scheduler` | the workers' loop, sysmon, parking and waking, shutdown |
 //! | the rest | what programs call |
 
-#[cfg(not(all(
-    any(target_os = "linux", target_os = "macos", target_os = "freebsd"),
-    any(target_arch = "x86_64", target_arch = "aarch64"),
-)))]
-compile_error!("netpoller needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL");
+// Elsewhere the modules are left out, or their errors would bury the one that explains them.
+cfg_if::cfg_if! {
+    if #[cfg(all(
+        any(target_os = "linux", target_os = "macos", target_os = "freebsd"),
+        any(target_arch = "x86_64", target_arch = "aarch64"),
+    ))] {
+        mod platform;
+        mod scheduler;
+        mod state;
+        mod structures;
 
-mod platform;
-mod scheduler;
-mod state;
-mod structures;
+        mod blocking;
+        pub mod fs;
+        mod job;
+        pub mod net;
+        mod runtime;
+        mod scope;
+        mod spawn;
+        mod stats;
+        pub mod sync;
+        mod time;
 
-mod blocking;
-pub mod fs;
-mod job;
-pub mod net;
-mod runtime;
-mod scope;
-mod spawn;
-mod stats;
-pub mod sync;
-mod time;
-
-pub use blocking::blocking;
-pub use runtime::Runtime;
-pub use scope::{Scope, ScopedJoinHandle, scope};
-pub use spawn::{JoinHandle, spawn, try_spawn};
-pub use stats::{Stats, stats};
-pub use time::{sleep, yield_now};
+        pub use blocking::blocking;
+        pub use runtime::Runtime;
+        pub use scope::{Scope, ScopedJoinHandle, scope};
+        pub use spawn::{JoinHandle, spawn, try_spawn};
+        pub use stats::{Stats, stats};
+        pub use time::{sleep, yield_now};
+    } else {
+        compile_error!(
+            "netpoller needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL"
+        );
+    }
+}

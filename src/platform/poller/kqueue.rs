@@ -57,7 +57,8 @@ impl Poller {
 
     pub fn wait(&self, events: &mut Events, timeout: Option<Duration>) -> io::Result<()> {
         events.count = match self.kevent(&[], &mut events.list, timeout) {
-            Err(Errno::EINTR) => 0,
+            // `ETIMEDOUT` is not in the manual, but Go has seen macOS return it.
+            Err(Errno::EINTR | Errno::ETIMEDOUT) => 0,
             count => count?,
         };
         let rang = events.list[..events.count].iter().any(|event| event.filter == DOORBELL.filter);
