@@ -45,7 +45,7 @@ pub fn offer(checkout: &Path, chapter: u32) -> Result<String> {
     let first = of_chapter(checkout, chapter)?.into_iter().find(|exercise| exercise.number == 1);
     Ok(first.map_or_else(String::new, |exercise| {
         format!(
-            "<aside class=\"offer\">\n\n**Write it first?** What comes next is the answer to \
+            "<aside class=\"offer\">\n\n**Write it first?** What follows gives away \
              [exercise {chapter}.1, *{}*](#exercise-{chapter}-1). \
              `cargo lab exercise start {chapter}.1` gives you this chapter with that part \
              missing.\n\n</aside>\n",
