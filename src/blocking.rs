@@ -6,6 +6,7 @@ use crate::scheduler::call;
 use crate::scheduler::current::with_movable_task;
 use crate::scheduler::park::safe_point;
 use crate::scheduler::permit::Permit;
+use crate::state::status::Wait;
 
 /// Runs `work` on this thread, and lets another thread have this processor if it takes long. Use it
 /// for anything that waits without going through this crate.
@@ -25,7 +26,7 @@ pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
     let Some(shared) = with_movable_task(|worker, _| worker.shared.clone()) else {
         return on_this_thread(work);
     };
-    let permit = Permit::acquire(&shared.blocking_permits);
+    let permit = Permit::acquire(&shared.blocking_permits, Wait::BlockingPermit);
     call::enter();
     // Caught, so that a task does not go on unwinding with neither a processor nor a permit.
     let result = on_this_thread(|| panic::catch_unwind(AssertUnwindSafe(work)));

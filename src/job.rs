@@ -10,6 +10,7 @@ use crate::scheduler::ready::wake;
 use crate::scheduler::shutdown::{SHUT_DOWN, unwind_if_stopping};
 use crate::state::clock::NEVER;
 use crate::state::shared::Shared;
+use crate::state::status::Wait;
 use crate::state::task::{Body, Task};
 use crate::state::waker::Waker;
 
@@ -44,6 +45,7 @@ pub struct Handle<'a, T> {
 ///
 /// Whatever the closures and the result borrow must live until `epilogue` is called, and until the
 /// handle is dropped or forgotten.
+#[track_caller]
 pub unsafe fn start<'a, F, E, T>(
     shared: Arc<Shared>,
     work: F,
@@ -120,7 +122,7 @@ impl<T> Handle<'_, T> {
             }
             *packet = Packet::Pending(Some(waker()));
             drop(packet);
-            park_until(NEVER);
+            park_until(NEVER, Wait::Join);
         }
     }
 }

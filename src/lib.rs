@@ -50,21 +50,23 @@ cfg_if::cfg_if! {
 
         mod blocking;
         pub mod fs;
-        mod job;
+        mod inspect;
+mod job;
         pub mod net;
         mod runtime;
         mod scope;
         mod spawn;
-        mod stats;
+        mod supervise;
         pub mod sync;
         mod time;
 
         pub use blocking::blocking;
-        pub use runtime::Runtime;
+        pub use inspect::dump::{Monitor, dump};
+pub use inspect::stats::{Stats, stats};
+pub use runtime::Runtime;
         pub use scope::{Scope, ScopedJoinHandle, scope};
         pub use spawn::{JoinHandle, spawn, try_spawn};
-        pub use stats::{Stats, stats};
-        pub use time::{sleep, yield_now};
+                pub use time::{sleep, yield_now};
     } else {
         compile_error!(
             "netpoller needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL"

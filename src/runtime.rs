@@ -3,25 +3,24 @@
 use std::io::{self, ErrorKind};
 use std::num::NonZero;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
-use std::{panic, thread};
+use std::{panic, process, thread};
 
-use crate::job;
+use crate::inspect::trace_file::TraceFile;
 use crate::platform::overflow;
 use crate::platform::stack_pool::Guards;
 use crate::scheduler::current::{diagnose_fault, with_task};
 use crate::scheduler::{shutdown, sysmon, worker};
 use crate::state::shared::{Settings, Shared};
+use crate::{job, supervise};
 
 const PROCS: RangeInclusive<usize> = 1..=1024;
 const STACK_SIZES: RangeInclusive<usize> = 16 << 10..=1 << 30;
 const DEFAULT_MAX_THREADS: usize = 512;
 /// Go's limit. It also keeps the arithmetic on thread counts far from overflow.
 const MOST_THREADS: usize = 10_000;
-
-/// A stack that lies unused for a whole one of these gives its memory back.
-const TRIM_INTERVAL: Duration = Duration::from_millis(250);
+const TRACE_CAPACITIES: RangeInclusive<usize> = 1..=20_000_000;
 
 /// A runtime's settings. [`run`](Self::run) starts it, and checks them.
 #[derive(Clone, Debug)]
@@ -30,6 +29,8 @@ pub struct Runtime {
     procs: usize,
     stack_size: usize,
     max_threads: Option<usize>,
+    trace: Option<PathBuf>,
+    trace_capacity: usize,
     guards_with_mprotect: bool,
     always_migrate: bool,
     has_sysmon: bool,
@@ -42,6 +43,8 @@ impl Runtime {
             procs: thread::available_parallelism().map_or(1, NonZero::get).min(*PROCS.end()),
             stack_size: 256 << 10,
             max_threads: None,
+            trace: None,
+            trace_capacity: 500_000,
             guards_with_mprotect: false,
             always_migrate: false,
             has_sysmon: true,
@@ -75,6 +78,18 @@ impl Runtime {
         Runtime { max_threads: Some(threads), ..self }
     }
 
+    /// Records what the scheduler does, and at shutdown writes it to `path` as Trace Event JSON, which
+    /// Perfetto opens. If the file cannot be created, `run` fails at once.
+    pub fn trace(self, path: impl Into<PathBuf>) -> Runtime {
+        Runtime { trace: Some(path.into()), ..self }
+    }
+
+    /// How many events a trace holds, up to 20 million. The default is 500,000, and each takes about
+    /// 50 bytes of memory from the start. Later events are dropped, and the file and stderr say so.
+    pub fn trace_capacity(self, events: usize) -> Runtime {
+        Runtime { trace_capacity: events, ..self }
+    }
+
     /// Guards stacks with `mprotect` even where the kernel has a cheaper way, as Linux does from
     /// 6.13. Linux's default `vm.max_map_count` then allows about 30,000 tasks.
     pub fn guard_with_mprotect(self) -> Runtime {
@@ -103,7 +118,11 @@ impl Runtime {
     /// # Errors
     ///
     /// If a setting is out of range, if the caller is a task, or if the OS refuses a thread, a
-    /// descriptor or a stack.
+    /// descriptor, a stack or the trace's file.
+    ///
+    /// And [`ErrorKind::Deadlock`], with a [`dump`](crate::dump) on stderr, if every task is parked
+    /// with no timer, socket or other thread in the process that could wake one. Should a task then
+    /// fail to unwind, it may still be borrowing from the caller, so the process exits with status 2.
     ///
     /// # Safety
     ///
@@ -133,6 +152,7 @@ impl Runtime {
     /// // SAFETY: the task does nothing at all.
     /// unsafe { netpoller::Runtime::new().run(|| ()) }.unwrap();
     /// ```
+    #[track_caller]
     pub unsafe fn run<T: Send>(self, first: impl FnOnce() -> T + Send) -> io::Result<T> {
         if with_task(|worker, _| !worker.is_blocking.get()) == Some(true) {
             return Err(io::Error::other(
@@ -140,10 +160,22 @@ impl Runtime {
             ));
         }
         let shared = Arc::new(Shared::new(&self.settings()?)?);
+        let trace_file = self.trace.as_deref().map(TraceFile::create).transpose()?;
         overflow::install(diagnose_fault);
-        let result = self.start_threads(&shared).and_then(|()| see_through(&shared, first));
+        let result = match self.start_threads(&shared) {
+            Ok(()) => see_through(&shared, first),
+            Err(error) => Err(error),
+        };
         shutdown::shut_down(&shared);
-        Ok(result?.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        let saved = trace_file
+            .zip(shared.tracer.as_ref())
+            .map_or(Ok(()), |(file, tracer)| file.save(tracer, self.procs));
+        // Only after a deadlock can there be both an error and a task.
+        if result.is_err() && shared.registry.count() > 0 {
+            process::exit(2);
+        }
+        let value = result?.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        saved.map(|()| value)
     }
 
     fn settings(&self) -> io::Result<Settings> {
@@ -154,6 +186,11 @@ impl Runtime {
             stack_size: within("stack_size", self.stack_size, STACK_SIZES)?,
             max_workers: within("max_threads", max_threads, procs + 1..=MOST_THREADS)?,
             guards: if self.guards_with_mprotect { Guards::Mprotect } else { Guards::best() },
+            trace_capacity: self
+                .trace
+                .as_ref()
+                .map(|_| within("trace_capacity", self.trace_capacity, TRACE_CAPACITIES))
+                .transpose()?,
             always_migrate: self.always_migrate,
         })
     }
@@ -172,23 +209,17 @@ impl Default for Runtime {
     }
 }
 
-/// Runs the first task. This thread has nothing else to do meanwhile, so it minds the stack pool.
+/// Runs the first task, and waits for it.
+#[track_caller]
 fn see_through<T: Send>(
     shared: &Arc<Shared>,
     first: impl FnOnce() -> T + Send,
 ) -> io::Result<thread::Result<T>> {
     let caller = shared.caller.clone();
-    // SAFETY: `first` has been consumed, and its result is ours, before we return. The epilogue
-    // borrows nothing.
+    // SAFETY: on success `first` has been consumed, and its result is ours. After a deadlock, `run`
+    // sees the task end or else never returns. The epilogue borrows nothing.
     let handle = unsafe { job::start(shared.clone(), first, move |_| caller.unpark()) }?;
-    while !handle.is_finished() {
-        if shared.stacks.trim_is_due() {
-            thread::park_timeout(TRIM_INTERVAL);
-            shared.stacks.trim();
-        } else {
-            thread::park();
-        }
-    }
+    supervise::until_finished(shared, &handle)?;
     Ok(handle.join())
 }
 

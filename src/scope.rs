@@ -12,6 +12,7 @@ use crate::scheduler::current::with_task;
 use crate::scheduler::park::safe_point;
 use crate::scheduler::ready::wake;
 use crate::spawn::outside_a_task;
+use crate::state::status::Wait;
 use crate::state::task::Task;
 use crate::state::waker::Waker;
 use crate::sync::WaitGroup;
@@ -51,7 +52,7 @@ where
     let scope = Scope { family, lifetimes: PhantomData };
     let result = panic::catch_unwind(AssertUnwindSafe(|| body(&scope)));
     // Shutdown can unwind us out of this wait, but only once `scoped_children` is zero.
-    scope.family.children.wait();
+    scope.family.children.wait_as(Wait::Children);
     let value = result.unwrap_or_else(|payload| panic::resume_unwind(payload));
     assert!(scope.family.unjoined_panics.load(Relaxed) == 0, "a scoped task panicked");
     value
@@ -87,6 +88,7 @@ impl<'scope> Scope<'scope, '_> {
     }
 
     /// Like [`try_spawn`](crate::try_spawn), but the task may borrow whatever outlives the scope.
+    #[track_caller]
     pub fn try_spawn<F, T>(&'scope self, work: F) -> io::Result<ScopedJoinHandle<'scope, T>>
     where
         F: FnOnce() -> T + Send + 'scope,

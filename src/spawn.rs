@@ -35,6 +35,7 @@ where
 
 /// Starts a task, or says why it cannot: the caller is not a task itself, or there is no stack to be
 /// had. The second is [`io::ErrorKind::OutOfMemory`], and names the limit that was reached.
+#[track_caller]
 pub fn try_spawn<F, T>(work: F) -> io::Result<JoinHandle<T>>
 where
     F: FnOnce() -> T + Send + 'static,

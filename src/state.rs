@@ -8,6 +8,8 @@ pub mod poll_desc;
 pub mod processor;
 pub mod registry;
 pub mod shared;
+pub mod status;
 pub mod task;
 pub mod timers;
+pub mod trace;
 pub mod waker;

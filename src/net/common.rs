@@ -45,11 +45,6 @@ pub fn widen_backlog(listener: &impl AsFd) -> io::Result<()> {
     SockRef::from(listener).listen(i32::MAX)
 }
 
-/// A client that gave up while it was queued is no fault of the listener's, so we try the next.
-pub fn skip_aborted(error: io::Error) -> io::Error {
-    if error.kind() == ErrorKind::ConnectionAborted { ErrorKind::Interrupted.into() } else { error }
-}
-
 /// Passes methods that never wait on to the std socket inside.
 macro_rules! forward {
     ($std:ty { $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)* }) => {$(

@@ -18,6 +18,7 @@ use crate::spawn::current_runtime;
 use crate::state::clock::{self, Moment, NEVER, has_passed};
 use crate::state::poll_desc::{End, PollDesc, Side};
 use crate::state::shared::Shared;
+use crate::state::status::Wait;
 
 /// A nonblocking socket and what it takes to wait for it: Go's `netFD`.
 pub struct NetFd<S: AsFd> {
@@ -55,11 +56,25 @@ impl<S: AsFd> NetFd<S> {
     }
 
     pub fn read<T>(&self, call: impl FnMut(&S) -> io::Result<T>) -> io::Result<T> {
-        self.take_turn(&self.desc.read)?.retry(call)
+        self.take_turn(&self.desc.read, Wait::Read)?.retry(call)
     }
 
     pub fn write<T>(&self, call: impl FnMut(&S) -> io::Result<T>) -> io::Result<T> {
-        self.take_turn(&self.desc.write)?.retry(call)
+        self.take_turn(&self.desc.write, Wait::Write)?.retry(call)
+    }
+
+    pub fn accept<T>(&self, accept: impl Fn(&S) -> io::Result<T>) -> io::Result<T> {
+        self.take_turn(&self.desc.read, Wait::Accept)?.retry(|listener| match accept(listener) {
+            // A client that gave up while it was queued is no fault of ours, so we try the next.
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => {
+                Err(ErrorKind::Interrupted.into())
+            }
+            result => result,
+        })
+    }
+
+    pub fn connect(&self, check: impl FnMut(&S) -> io::Result<()>) -> io::Result<()> {
+        self.take_turn(&self.desc.write, Wait::Connect)?.retry(check)
     }
 
     /// Reads from TCP into `room` bytes. If they are not filled, the next read would only get
@@ -73,7 +88,7 @@ impl<S: AsFd> NetFd<S> {
         room: usize,
         call: impl FnMut(&S) -> io::Result<usize>,
     ) -> io::Result<usize> {
-        let mut turn = self.take_turn(&self.desc.read)?;
+        let mut turn = self.take_turn(&self.desc.read, Wait::Read)?;
         let count = turn.retry(call)?;
         if (1..room).contains(&count) && !self.desc.has_had_odd_event() {
             turn.side.is_drained.store(true, Relaxed);
@@ -87,7 +102,7 @@ impl<S: AsFd> NetFd<S> {
         mut bytes: &[u8],
         write: impl Fn(&S, &[u8]) -> io::Result<usize>,
     ) -> io::Result<()> {
-        let mut turn = self.take_turn(&self.desc.write)?;
+        let mut turn = self.take_turn(&self.desc.write, Wait::Write)?;
         while !bytes.is_empty() {
             match turn.retry(|socket| write(socket, bytes))? {
                 0 => return Err(ErrorKind::WriteZero.into()),
@@ -116,7 +131,7 @@ impl<S: AsFd> NetFd<S> {
         closed
     }
 
-    fn take_turn<'a>(&'a self, side: &'a Side) -> io::Result<Turn<'a, S>> {
+    fn take_turn<'a>(&'a self, side: &'a Side, wait: Wait) -> io::Result<Turn<'a, S>> {
         // A socket that is always ready never parks its task, so the time slice has to.
         safe_point();
         let mut began = None;
@@ -126,11 +141,11 @@ impl<S: AsFd> NetFd<S> {
                 // The holder may have been leaked at shutdown.
                 self.desc.check_open()?;
                 // The deadline is left to the holder, who passes the turn on when it comes.
-                Permit::wait(&side.turn, end_of_timeout(side, &mut began))
+                Permit::wait(&side.turn, end_of_timeout(side, &mut began), Wait::SocketTurn)
                     .ok_or(ErrorKind::TimedOut)?
             }
         };
-        Ok(Turn { fd: self, side, began, _permit: permit })
+        Ok(Turn { fd: self, side, wait, began, _permit: permit })
     }
 }
 
@@ -146,6 +161,7 @@ impl<S: AsFd> Drop for NetFd<S> {
 struct Turn<'a, S: AsFd> {
     fd: &'a NetFd<S>,
     side: &'a Side,
+    wait: Wait,
     /// When this call first had to wait under a timeout.
     began: Option<Moment>,
     _permit: Permit<'a>,
@@ -184,7 +200,7 @@ impl<S: AsFd> Turn<'_, S> {
     fn poll_wait(&mut self) {
         let due = end_of_timeout(self.side, &mut self.began).min(self.side.deadline.load(Relaxed));
         if self.side.slot.register(waker()) {
-            park_until(due);
+            self.fd.shared.netpoll.as_waiter(|| park_until(due, self.wait));
         }
         // We must not be unwound with our waker still in the slot.
         self.side.slot.clear();

@@ -33,8 +33,7 @@ impl TcpListener {
     /// If the process is out of descriptors this fails at once, and the client stays queued. Sleep a
     /// little before you try again.
     pub fn accept(&self) -> io::Result<(TcpStream, SocketAddr)> {
-        let (stream, peer) =
-            self.0.read(|listener| listener.accept().map_err(common::skip_aborted))?;
+        let (stream, peer) = self.0.accept(|listener| listener.accept())?;
         Ok((TcpStream(self.0.sibling(stream)?), peer))
     }
 
@@ -100,7 +99,7 @@ impl TcpStream {
         let stream =
             TcpStream(NetFd::register(on_this_thread(|| begin_connecting(address))?, shared)?);
         stream.set_write_timeout(timeout)?;
-        stream.0.write(finish_connecting)?;
+        stream.0.connect(finish_connecting)?;
         stream.set_write_timeout(None)?;
         Ok(stream)
     }

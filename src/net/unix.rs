@@ -27,8 +27,7 @@ impl UnixListener {
 
     /// Waits for a client.
     pub fn accept(&self) -> io::Result<(UnixStream, SocketAddr)> {
-        let (stream, peer) =
-            self.0.read(|listener| listener.accept().map_err(common::skip_aborted))?;
+        let (stream, peer) = self.0.accept(|listener| listener.accept())?;
         Ok((UnixStream(self.0.sibling(stream)?), peer))
     }
 

@@ -1,13 +1,17 @@
 //! A task that is about to block its thread: Go's `entersyscall` and `exitsyscall`.
 
 use super::current::{Worker, with_task};
+use crate::state::status::Activity;
+use crate::state::trace::Event;
 use crate::structures::idle::Surroundings;
 
 /// Most calls are over before a hand-off could be, so the processor is left for sysmon to take.
 /// But it goes at once if tasks are waiting, and no other processor is free to run them.
 pub fn enter() {
-    with_task(|worker, _| {
+    with_task(|worker, task| {
         let shared = &worker.shared;
+        shared.trace(Event::EnterBlocking { task: task.id() });
+        task.set_activity(Activity::Blocking);
         worker.is_blocking.set(true);
         if !shared.idle.has_idle_processor() && shared.has_queued_tasks() {
             hand_off(worker);
@@ -19,7 +23,9 @@ pub fn enter() {
 
 /// If the processor has gone, the task queues for another at its next safe point.
 pub fn leave() {
-    with_task(|worker, _| {
+    with_task(|worker, task| {
+        worker.shared.trace(Event::LeaveBlocking { task: task.id() });
+        task.set_activity(Activity::Running);
         worker.is_blocking.set(false);
         worker.lease.leave_call();
     });
@@ -40,6 +46,7 @@ pub fn give_up_processor() {
 
 fn hand_off(worker: &Worker) {
     if let Some(processor) = worker.lease.end() {
+        worker.shared.trace(Event::HandOff { processor: processor.index, is_hog: false });
         worker.shared.idle.hand_off(&worker.shared, processor);
     }
 }

@@ -13,6 +13,7 @@ use crate::platform::switch;
 use crate::state::processor::Processor;
 use crate::state::shared::Shared;
 use crate::state::task::Runnable;
+use crate::state::trace::Pause;
 use crate::structures::lease::Lease;
 
 thread_local! {
@@ -32,14 +33,6 @@ pub struct Worker {
     running: Cell<*const Runnable>,
     stack_pointer: Cell<*mut usize>,
     pause: Cell<Pause>,
-}
-
-/// Why a task has switched to its worker.
-#[derive(Clone, Copy)]
-pub enum Pause {
-    Yield,
-    Park,
-    Exit,
 }
 
 impl Worker {
@@ -126,6 +119,6 @@ pub fn diagnose_fault(address: usize) -> Option<Overflow> {
         let stack_size = worker.shared.stacks.stack_size;
         // SAFETY: the cell changes only before the task starts and after it ends, not while it runs.
         let guard = unsafe { &*task.context().stack.as_ptr() }.as_ref()?.guard(stack_size);
-        guard.contains(&address).then_some(Overflow { task_id: task.task().id, stack_size })
+        guard.contains(&address).then_some(Overflow { task_id: task.id(), stack_size })
     })?
 }

@@ -3,17 +3,19 @@
 use std::io;
 use std::sync::Arc;
 
-use super::current::{Pause, suspend, with_task, with_worker};
+use super::current::{suspend, with_task, with_worker};
 use super::ready::ready;
 use crate::platform::first_frame;
 use crate::state::shared::{Phase, Shared};
 use crate::state::task::{Body, Runnable, Task};
+use crate::state::trace::{Event, Pause};
 
 /// Makes a task and queues it: Go's `newproc`. It fails only for want of a stack.
 ///
 /// # Safety
 ///
 /// As for [`Task::new`].
+#[track_caller]
 pub unsafe fn start<B: Body>(shared: Arc<Shared>, body: B) -> io::Result<Arc<Task<B>>> {
     shared.stacks.reserve()?;
     // SAFETY: our caller has promised.
@@ -30,6 +32,7 @@ fn enrol(runnable: Runnable) {
             .map_or(0, |worker| worker.shard.get())
     });
     runnable.context().registry_entry.set(task.shared.registry.insert(shard, task.clone()));
+    task.shared.trace(Event::Spawn { task: task.id });
     ready(runnable);
 }
 

@@ -12,10 +12,12 @@
 use std::sync::Arc;
 use std::thread;
 
-use super::current::{Pause, suspend, with_movable_task, with_task};
+use super::current::{suspend, with_movable_task, with_task};
 use super::{call, shutdown};
 use crate::state::clock::{self, Moment, NEVER};
 use crate::state::shared::Phase;
+use crate::state::status::Wait;
+use crate::state::trace::{Event, Pause};
 use crate::state::waker::Waker;
 
 /// What will end the caller's next `park_until`.
@@ -31,11 +33,12 @@ fn thread_waker() -> Waker {
 
 /// Waits for a wake-up or for `due`: Go's `gopark`. One that came since the last park counts.
 #[inline]
-pub fn park_until(due: Moment) {
+pub fn park_until(due: Moment, wait: Wait) {
     let timer = if due == NEVER {
         None
     } else {
         with_movable_task(|worker, task| {
+            worker.shared.trace(Event::StartTimer { task: task.id(), due });
             worker.shared.netpoll.start_timer(
                 worker.shard.get(),
                 due,
@@ -43,7 +46,7 @@ pub fn park_until(due: Moment) {
             )
         })
     };
-    if !suspend(Pause::Park) {
+    if !suspend(Pause::Park { wait, has_deadline: due != NEVER }) {
         return park_thread(due);
     }
     with_task(|worker, task| {
@@ -92,7 +95,7 @@ fn give_way() {
     });
     if must_yield == Some(true) {
         // A task that cannot leave its thread just carries on.
-        let _ = suspend(Pause::Yield);
+        let _ = suspend(Pause::Preempt);
     }
     shutdown::unwind_if_stopping();
 }

@@ -5,6 +5,7 @@ use super::park::{park_until, safe_point, waker};
 use super::ready::wake;
 use super::shutdown::unwind_if_stopping;
 use crate::state::clock::{Moment, NEVER, has_passed};
+use crate::state::status::Wait;
 use crate::state::waker::Waker;
 use crate::structures::semaphore::{Outcome, Semaphore};
 
@@ -17,19 +18,19 @@ impl<'a> Permit<'a> {
     }
 
     #[inline]
-    pub fn acquire(semaphore: &'a Semaphore<Waker>) -> Permit<'a> {
+    pub fn acquire(semaphore: &'a Semaphore<Waker>, wait: Wait) -> Permit<'a> {
         safe_point();
         Permit::try_acquire(semaphore)
-            .or_else(|| Permit::wait(semaphore, NEVER))
+            .or_else(|| Permit::wait(semaphore, NEVER, wait))
             .expect("only a deadline ends the wait")
     }
 
     /// Queues for a permit, and gives up at `due`.
     #[cold]
-    pub fn wait(semaphore: &'a Semaphore<Waker>, due: Moment) -> Option<Permit<'a>> {
+    pub fn wait(semaphore: &'a Semaphore<Waker>, due: Moment, wait: Wait) -> Option<Permit<'a>> {
         let mut has_lost_once = false;
         while let Some(key) = semaphore.enqueue(waker(), has_lost_once) {
-            park_until(due);
+            park_until(due, wait);
             match semaphore.withdraw(key) {
                 Outcome::Granted => break,
                 Outcome::Invited if semaphore.try_acquire() => break,

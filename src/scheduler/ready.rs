@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::current::with_worker;
 use crate::state::shared::Shared;
 use crate::state::task::Runnable;
+use crate::state::trace::Cause;
 use crate::state::waker::Waker;
 
 /// Ends a wait. This never switches, so it is safe in a destructor and under any lock.
 pub fn wake(waker: Waker) {
-    if let Some(task) = waker.wake() {
+    if let Some(task) = waker.wake(Cause::Caller) {
         ready(task);
     }
 }
@@ -23,8 +24,8 @@ pub fn ready(task: Runnable) {
         {
             let shared = &worker.shared;
             worker.lease.with_processor(|processor| match processor {
-                Some(processor) => processor.push_next(task, &shared.global_queue),
-                None => shared.global_queue.push(task),
+                Some(processor) => processor.push_next(task, shared),
+                None => shared.push_global([task]),
             });
             shared.idle.wake_worker(shared);
         }
@@ -35,6 +36,6 @@ pub fn ready(task: Runnable) {
 
 /// Queues a task for whichever worker gets to it first: Go's `injectglist`.
 pub fn inject(shared: &Arc<Shared>, task: Runnable) {
-    shared.global_queue.push(task);
+    shared.push_global([task]);
     shared.idle.wake_worker(shared);
 }

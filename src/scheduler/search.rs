@@ -10,6 +10,7 @@ use crate::state::netpoll::Harvest;
 use crate::state::processor::Processor;
 use crate::state::shared::Shared;
 use crate::state::task::Runnable;
+use crate::state::trace::{Cause, Event};
 use crate::structures::run_queue::CAPACITY;
 
 /// How often a thief goes round all the victims before it gives up.
@@ -37,7 +38,7 @@ impl<'a> Search<'a> {
         if processor.is_time_to_look_around(shared.tick.load(Relaxed)) {
             self.look_around(processor);
         }
-        let task = processor.pop(&shared.global_queue).or_else(|| self.look_further(processor))?;
+        let task = processor.pop(shared).or_else(|| self.look_further(processor))?;
         if mem::take(&mut self.is_spinning) {
             shared.idle.stop_spinning(shared);
         }
@@ -46,13 +47,14 @@ impl<'a> Search<'a> {
 
     /// Waits in the kernel, with no processor. Returns whether that has put tasks in the global queue.
     pub fn sleep_in_poller(&mut self) -> bool {
-        self.shared.netpoll.sleep(&mut self.harvest);
-        let global = &self.shared.global_queue;
+        let shared = self.shared;
+        shared.trace(Event::PollWait);
+        shared.netpoll.sleep(&mut self.harvest);
         let mut tasks = Vec::new();
         self.wake_harvest(|task| tasks.push(task));
         let has_tasks = !tasks.is_empty();
         if has_tasks {
-            global.edit(|queue| queue.extend(tasks));
+            shared.push_global(tasks);
         }
         has_tasks
     }
@@ -61,7 +63,7 @@ impl<'a> Search<'a> {
     #[inline(never)]
     fn look_around(&mut self, processor: &mut Processor) {
         let shared = self.shared;
-        let from_global = processor.take_from(&shared.global_queue);
+        let from_global = processor.take_from_global(shared);
         let with_sockets = processor.is_time_to_poll();
         if from_global + self.poll(processor, with_sockets) > 0 && !self.is_spinning {
             shared.idle.look_again(shared);
@@ -71,9 +73,8 @@ impl<'a> Search<'a> {
     #[inline(never)]
     fn look_further(&mut self, processor: &mut Processor) -> Option<Runnable> {
         let shared = self.shared;
-        let global = &shared.global_queue;
-        if (processor.take_from(global) > 0 || self.poll(processor, true) > 0)
-            && let Some(task) = processor.pop(global)
+        if (processor.take_from_global(shared) > 0 || self.poll(processor, true) > 0)
+            && let Some(task) = processor.pop(shared)
         {
             // The others are news, or were in no queue while we moved them. A spinner sees to them
             // when it stops.
@@ -86,45 +87,52 @@ impl<'a> Search<'a> {
         if self.is_spinning { self.steal(processor) } else { None }
     }
 
-    /// Queues the tasks whose wait is over, without sleeping. Returns how many there were.
+    /// Queues the tasks whose wait is over, without sleeping. Returns how many waits ended.
     fn poll(&mut self, processor: &mut Processor, with_sockets: bool) -> usize {
         let shared = self.shared;
-        shared.netpoll.timers.fire(&mut self.harvest.woken);
+        shared.netpoll.timers.fire(&mut self.harvest.by_timer);
         if with_sockets {
             shared.netpoll.poll(&mut self.harvest);
         }
-        let mut count = 0;
-        self.wake_harvest(|task| {
-            processor.push(task, &shared.global_queue);
-            count += 1;
-        });
+        let count = self.harvest.by_timer.len() + self.harvest.by_socket.len();
+        if count > 0 {
+            self.wake_harvest(|task| processor.push(task, shared));
+        }
         count
     }
 
     fn wake_harvest(&mut self, mut queue: impl FnMut(Runnable)) {
-        for task in self.harvest.woken.drain(..).filter_map(|waker| waker.wake()) {
-            // A task of another runtime may be using one of our sockets.
-            if Arc::ptr_eq(&task.task().shared, self.shared) {
-                queue(task)
-            } else {
-                ready::ready(task)
+        let Harvest { by_timer, by_socket, .. } = &mut self.harvest;
+        self.shared.trace(Event::Polled { sockets: by_socket.len(), timers: by_timer.len() });
+        for (wakers, cause) in [(by_timer, Cause::Timer), (by_socket, Cause::Socket)] {
+            for task in wakers.drain(..).filter_map(|waker| waker.wake(cause)) {
+                // A task of another runtime may be using one of our sockets.
+                if Arc::ptr_eq(&task.task().shared, self.shared) {
+                    queue(task)
+                } else {
+                    ready::ready(task)
+                }
             }
+            // A million timers may have fired at once.
+            wakers.shrink_to(CAPACITY);
         }
-        // A million timers may have fired at once.
-        self.harvest.woken.shrink_to(CAPACITY);
     }
 
     fn steal(&mut self, processor: &mut Processor) -> Option<Runnable> {
-        let stealers = &self.shared.stealers;
+        let shared = self.shared;
+        let procs = shared.stealers.len();
         // Thieves start at different places, or they would all fight over the same victim.
-        let (before, after) = stealers.split_at(self.random.usize(..stealers.len()));
-        let mut victims = after.iter().chain(before);
-        for victim in victims.clone().cycle().take(STEAL_PASSES * stealers.len()) {
-            processor.steal_from(victim);
-            if let Some(task) = processor.pop(&self.shared.global_queue) {
+        let victims = (0..procs).cycle().skip(self.random.usize(..procs));
+        for victim in victims.clone().take(STEAL_PASSES * procs) {
+            processor.steal_from(victim, shared);
+            if let Some(task) = processor.pop(shared) {
                 return Some(task);
             }
         }
-        victims.find_map(|victim| victim.steal_next(|| thread::sleep(NEXT_GRACE)))
+        victims.take(procs).find_map(|victim| {
+            let task = shared.stealers[victim].steal_next(|| thread::sleep(NEXT_GRACE))?;
+            shared.trace(Event::Steal { task: task.id(), victim });
+            Some(task)
+        })
     }
 }

@@ -14,6 +14,7 @@ use super::park::park_until;
 use super::ready::wake;
 use crate::state::clock::NEVER;
 use crate::state::shared::{Phase, Shared};
+use crate::state::status::Wait;
 use crate::state::waker::Waker;
 
 /// The payload with which tasks are unwound, and so what their `join` returns.
@@ -79,7 +80,7 @@ pub fn unwind_if_stopping() {
     // Children may be borrowing what our destructors would drop. The last one to end wakes us, and
     // Acquire pairs with the Release where it drops its `Child`.
     while with_movable_task(|_, task| task.task().scoped_children.load(Acquire)) != Some(0) {
-        park_until(NEVER);
+        park_until(NEVER, Wait::Children);
     }
     // Unlike `panic!`, this prints nothing.
     panic::resume_unwind(Box::new(SHUT_DOWN));

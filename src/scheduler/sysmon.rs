@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::state::clock::{self, Moment};
 use crate::state::processor::Processor;
 use crate::state::shared::Shared;
+use crate::state::trace::{Actor, Event};
 use crate::structures::lease::{Lease, Visit};
 
 /// How long a task may run before it is asked to yield. Go allows 10 ms. One that has not yielded
@@ -20,10 +22,13 @@ const SHORT_NAP: Duration = Duration::from_micros(20);
 
 struct Watched {
     lease: Arc<Lease<Processor>>,
-    slice_began: Instant,
+    slice_began: Moment,
 }
 
 pub fn run(shared: Arc<Shared>) {
+    if let Some(tracer) = &shared.tracer {
+        tracer.introduce_thread(Actor::Sysmon);
+    }
     let mut watched = Vec::new();
     let mut nap = NAP;
     // An idle server should cost nothing, not even a thousand naps a second.
@@ -31,7 +36,8 @@ pub fn run(shared: Arc<Shared>) {
         thread::sleep(nap);
         // Relaxed, since the tick is only a hint.
         shared.tick.fetch_add(1, Relaxed);
-        let now = Instant::now();
+        let now = clock::now();
+        shared.note_time(now);
         for lease in &shared.leases.lock().unwrap()[watched.len()..] {
             watched.push(Watched { lease: lease.clone(), slice_began: now });
         }
@@ -43,13 +49,15 @@ pub fn run(shared: Arc<Shared>) {
 }
 
 /// Finds new workers for the processors of those that are stuck.
-fn retake(shared: &Arc<Shared>, watched: &mut [Watched], now: Instant) {
+fn retake(shared: &Arc<Shared>, watched: &mut [Watched], now: Moment) {
     let mut hogs = watched.iter().filter(|each| each.lease.is_hog()).count();
     for Watched { lease, slice_began } in watched {
-        match lease.visit(now - *slice_began >= TIME_SLICE, hogs < shared.max_hogs) {
+        let is_hog = !lease.is_in_call();
+        match lease.visit(now - *slice_began >= clock::nanos(TIME_SLICE), hogs < shared.max_hogs) {
             Visit::NewTask => *slice_began = now,
             Visit::Took(processor) => {
-                hogs += usize::from(lease.is_hog());
+                hogs += usize::from(is_hog);
+                shared.trace(Event::HandOff { processor: processor.index, is_hog });
                 shared.idle.hand_off(shared, processor);
             }
             Visit::Nothing => {}

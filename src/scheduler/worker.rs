@@ -1,15 +1,20 @@
 //! A worker's loop: get a processor, run tasks until there are none, give it back.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::{io, thread};
 
-use super::current::{Pause, Worker};
+use super::current::Worker;
 use super::life;
+use super::ready::inject;
 use super::search::Search;
 use crate::platform::overflow;
+use crate::state::clock;
 use crate::state::processor::Processor;
 use crate::state::shared::{Phase, Shared};
+use crate::state::status::Activity;
 use crate::state::task::Runnable;
+use crate::state::trace::{Actor, Cause, Event, Pause};
 use crate::structures::idle::Surroundings;
 
 /// Starts one of the runtime's threads. Shutdown joins it.
@@ -42,13 +47,22 @@ impl Surroundings for Arc<Shared> {
 
 fn work(worker: &Worker) {
     let shared = &worker.shared;
-    shared.leases.lock().unwrap().push(worker.lease.clone());
+    let mut leases = shared.leases.lock().unwrap();
+    if let Some(tracer) = &shared.tracer {
+        tracer.introduce_thread(Actor::Worker(leases.len() as u32));
+    }
+    leases.push(worker.lease.clone());
+    drop(leases);
+
     let mut search = Search::new(shared);
     while let Some(processor) = shared.idle.wait_for_processor(shared, || search.sleep_in_poller())
     {
+        shared.trace(Event::TakeProcessor { processor: processor.index });
+        shared.note_time(clock::now());
         worker.shard.set(processor.index);
         search.is_spinning = true;
         run_tasks(worker, &mut search, processor);
+        suspect_deadlock(shared);
     }
 }
 
@@ -62,25 +76,46 @@ fn run_tasks(worker: &Worker, search: &mut Search, mut processor: Box<Processor>
         if shared.always_migrate && ran_here_last(worker, &task) {
             return pass_to_another_worker(shared, processor, task);
         }
-        life::give_stack(shared, &task);
-        worker.lease.begin(processor);
-        // SAFETY: it has just been given a stack, and a task that exits is never queued again.
-        let pause = unsafe { worker.resume(&task) };
+        let pause = execute(worker, processor, &task);
         let Some(still_ours) = worker.lease.end() else {
             return settle_without_processor(worker, task, pause);
         };
         processor = still_ours;
         match pause {
-            Pause::Yield => requeue(shared, &mut processor, task),
-            Pause::Park => {
-                if let Some(woken_already) = task.park() {
-                    processor.push_next(woken_already, &shared.global_queue);
+            Pause::Yield | Pause::Preempt => requeue(shared, &mut processor, task),
+            Pause::Park { .. } => {
+                if let Some(woken_already) = commit_park(shared, task) {
+                    processor.push_next(woken_already, shared);
                 }
             }
             Pause::Exit => life::bury(shared, task),
         }
     }
+    shared.trace(Event::ReleaseProcessor { processor: processor.index });
     shared.idle.release(shared, processor, search.is_spinning);
+}
+
+/// Lends the processor to a task, and runs it until it pauses.
+#[inline(always)]
+fn execute(worker: &Worker, processor: Box<Processor>, task: &Runnable) -> Pause {
+    let shared = &worker.shared;
+    life::give_stack(shared, task);
+    task.set_activity(Activity::Running);
+    shared.trace(Event::Run { task: task.id(), processor: processor.index });
+    worker.lease.begin(processor);
+    // SAFETY: it has just been given a stack, and a task that exits is never queued again.
+    let pause = unsafe { worker.resume(task) };
+    task.set_activity(match pause {
+        Pause::Park { wait, has_deadline } => Activity::Parked { wait, has_deadline },
+        _ => Activity::Runnable,
+    });
+    shared.trace(Event::Pause { task: task.id(), why: pause });
+    pause
+}
+
+/// Returns the task if its wake-up came first.
+fn commit_park(shared: &Shared, task: Runnable) -> Option<Runnable> {
+    task.park().inspect(|task| shared.trace(Event::Wake { task: task.id(), by: Cause::EarlyNews }))
 }
 
 /// Go's `Gosched` always uses the global queue, and pays for its lock. We do only when that is the
@@ -88,9 +123,9 @@ fn run_tasks(worker: &Worker, search: &mut Search, mut processor: Box<Processor>
 fn requeue(shared: &Arc<Shared>, processor: &mut Processor, task: Runnable) {
     if shared.global_queue.is_empty() {
         // No worker is woken, since this one is about to take a task out again.
-        processor.push(task, &shared.global_queue);
+        processor.push(task, shared);
     } else {
-        super::ready::inject(shared, task);
+        inject(shared, task);
     }
 }
 
@@ -104,12 +139,24 @@ fn settle_without_processor(worker: &Worker, task: Runnable, pause: Pause) {
     // First, so that queueing the task offers us an idle processor and does not start a thread.
     shared.idle.add_free_worker();
     let still_runnable = match pause {
-        Pause::Yield => Some(task),
-        Pause::Park => task.park(),
+        Pause::Yield | Pause::Preempt => Some(task),
+        Pause::Park { .. } => commit_park(shared, task),
         Pause::Exit => return life::bury(shared, task),
     };
     if let Some(task) = still_runnable {
-        super::ready::inject(shared, task);
+        inject(shared, task);
+    }
+}
+
+/// A worker that stops with no event and no timer to come asks the caller of `run` to take a look.
+fn suspect_deadlock(shared: &Shared) {
+    // SeqCst pairs with `supervise::until_finished`: either its check sees that we have stopped, or
+    // we see that it has cleared the flag.
+    if shared.netpoll.waiter_count() == 0
+        && shared.netpoll.timers.is_empty()
+        && !shared.deadlock_is_suspected.swap(true, SeqCst)
+    {
+        shared.caller.unpark();
     }
 }
 
@@ -120,7 +167,8 @@ fn ran_here_last(worker: &Worker, task: &Runnable) -> bool {
 
 #[cold]
 fn pass_to_another_worker(shared: &Arc<Shared>, mut processor: Box<Processor>, task: Runnable) {
-    processor.push_next(task, &shared.global_queue);
+    processor.push_next(task, shared);
+    shared.trace(Event::ReleaseProcessor { processor: processor.index });
     shared.idle.hand_off(shared, processor);
     // We may yet take that offer ourselves, and then we come round to here again.
     thread::yield_now();

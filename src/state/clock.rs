@@ -39,3 +39,7 @@ pub fn until(due: Moment) -> Option<Duration> {
 pub fn nanos(duration: Duration) -> u64 {
     duration.as_nanos().try_into().unwrap_or(NEVER)
 }
+
+pub fn millisecond(moment: Moment) -> u64 {
+    moment / 1_000_000
+}

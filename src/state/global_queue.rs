@@ -19,10 +19,6 @@ impl GlobalQueue {
         self.length.load(Relaxed) == 0
     }
 
-    pub fn push(&self, task: Runnable) {
-        self.edit(|tasks| tasks.push_back(task));
-    }
-
     /// Adds or takes any number of tasks, for the price of one lock.
     pub fn edit<R>(&self, action: impl FnOnce(&mut VecDeque<Runnable>) -> R) -> R {
         let mut tasks = self.tasks.lock().unwrap();

@@ -23,6 +23,8 @@ pub struct Netpoll {
     sockets: Mutex<Sockets>,
     /// Lets a program with no sockets skip the system call. Only a hint, so Relaxed.
     socket_count: AtomicUsize,
+    /// Go's `netpollWaiters`. Relaxed, since the fence in `Idle::release` comes before it is relied on.
+    waiter_count: AtomicUsize,
     pub timers: Timers,
 }
 
@@ -43,12 +45,13 @@ struct Sockets {
 /// A worker's room for what one poll brings.
 pub struct Harvest {
     events: Events,
-    pub woken: Vec<Waker>,
+    pub by_socket: Vec<Waker>,
+    pub by_timer: Vec<Waker>,
 }
 
 impl Harvest {
     pub fn new() -> Harvest {
-        Harvest { events: Events::new(), woken: Vec::new() }
+        Harvest { events: Events::new(), by_socket: Vec::new(), by_timer: Vec::new() }
     }
 }
 
@@ -60,6 +63,7 @@ impl Netpoll {
             descriptors: RwLock::new(Some(descriptors)),
             sockets: Mutex::default(),
             socket_count: AtomicUsize::new(0),
+            waiter_count: AtomicUsize::new(0),
             timers: Timers::new(procs),
         })
     }
@@ -116,7 +120,7 @@ impl Netpoll {
         self.wait(harvest, clock::until(self.timers.plan_sleep()));
         self.timers.end_sleep();
         // The clock decides what is due. A wait can end early, so its ending proves nothing.
-        self.timers.fire(&mut harvest.woken);
+        self.timers.fire(&mut harvest.by_timer);
     }
 
     /// Closes the poller and fails every socket. Returns those who were waiting on one.
@@ -135,7 +139,19 @@ impl Netpoll {
         self.socket_count.load(Relaxed)
     }
 
-    fn wait(&self, Harvest { events, woken }: &mut Harvest, timeout: Option<Duration>) {
+    /// Counts the caller as waiting for an event, for as long as `wait` takes.
+    #[inline]
+    pub fn as_waiter(&self, wait: impl FnOnce()) {
+        self.waiter_count.fetch_add(1, Relaxed);
+        wait();
+        self.waiter_count.fetch_sub(1, Relaxed);
+    }
+
+    pub fn waiter_count(&self) -> usize {
+        self.waiter_count.load(Relaxed)
+    }
+
+    fn wait(&self, Harvest { events, by_socket, .. }: &mut Harvest, timeout: Option<Duration>) {
         let Some(descriptors) = &*self.descriptors.read().unwrap() else { return };
         descriptors.poller.wait(events, timeout).expect("the poller's descriptor is ours alone");
         let sockets = self.sockets.lock().unwrap();
@@ -143,7 +159,7 @@ impl Netpoll {
             if let Some((token, desc)) = sockets.descs.get(key_of(event.token))
                 && *token == event.token
             {
-                desc.deliver(&event, woken);
+                desc.deliver(&event, by_socket);
             }
         }
     }

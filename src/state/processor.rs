@@ -1,8 +1,9 @@
 //! The right to run tasks, and the queue that goes with it: Go's P.
 
-use super::global_queue::GlobalQueue;
+use super::shared::Shared;
 use super::task::Runnable;
-use crate::structures::run_queue::{CAPACITY, Owner, Stealer};
+use super::trace::{Event, Place};
+use crate::structures::run_queue::{CAPACITY, Owner};
 
 /// A processor that never runs dry still looks beyond its own queue once in this many turns. The
 /// number is Go's: a prime, so that it does not fall into step with a pattern in the tasks.
@@ -32,55 +33,56 @@ impl Processor {
         Processor { index, queue, turns: 0, last_tick: 0, next_turns: 0, polls_put_off: 0 }
     }
 
-    /// Queues a task at the back. A full ring sends its older half to the global queue.
-    pub fn push(&mut self, task: Runnable, global: &GlobalQueue) {
-        if let Err(task) = self.queue.push(task) {
-            global.edit(|tasks| {
-                self.queue.shed_half(|older| tasks.push_back(older));
-                tasks.push_back(task);
-            });
-        }
+    /// Queues a task at the back. A full ring first sends its older half to the global queue.
+    #[inline]
+    pub fn push(&mut self, task: Runnable, shared: &Shared) {
+        self.make_room(shared);
+        self.push_into_room(task, shared);
     }
 
     /// Queues a task at the front, while what its waker did for it is still in this core's cache.
-    pub fn push_next(&mut self, task: Runnable, global: &GlobalQueue) {
+    #[inline]
+    pub fn push_next(&mut self, task: Runnable, shared: &Shared) {
+        shared.trace(Event::Queue { task: task.id(), place: Place::Next(self.index) });
         if let Some(displaced) = self.queue.push_next(task) {
-            self.push(displaced, global);
+            self.push(displaced, shared);
         }
     }
 
-    pub fn pop(&mut self, global: &GlobalQueue) -> Option<Runnable> {
+    #[inline]
+    pub fn pop(&mut self, shared: &Shared) -> Option<Runnable> {
         if let Some(next) = self.queue.pop_next() {
             if self.next_turns < NEXT_TURNS_IN_A_ROW || self.queue.queued() == 0 {
                 self.next_turns = self.next_turns.saturating_add(1);
                 return Some(next);
             }
-            self.push(next, global);
+            self.push(next, shared);
         }
         self.next_turns = 0;
         self.queue.pop()
     }
 
     /// Moves a batch over from the global queue, to pay for its lock once. Returns its size.
-    pub fn take_from(&mut self, global: &GlobalQueue) -> usize {
-        if global.is_empty() {
+    pub fn take_from_global(&mut self, shared: &Shared) -> usize {
+        if shared.global_queue.is_empty() {
             return 0;
         }
+        self.make_room(shared);
         // Filling the ring would only send its older half straight back.
         let room = (CAPACITY / 2).saturating_sub(self.queue.queued()).max(1);
-        if self.queue.queued() == CAPACITY {
-            global.edit(|tasks| self.queue.shed_half(|older| tasks.push_back(older)));
-        }
-        global.edit(|tasks| {
+        shared.global_queue.edit(|tasks| {
             let count = room.min(tasks.len());
-            tasks.drain(..count).for_each(|task| self.push_into_room(task));
+            tasks.drain(..count).for_each(|task| self.push_into_room(task, shared));
             count
         })
     }
 
     /// Moves half of another processor's ring into ours, which must be empty.
-    pub fn steal_from(&mut self, victim: &Stealer<Runnable>) {
-        victim.steal_half(|task| self.push_into_room(task));
+    pub fn steal_from(&mut self, victim: usize, shared: &Shared) {
+        shared.stealers[victim].steal_half(|task| {
+            shared.trace(Event::Steal { task: task.id(), victim });
+            self.push_into_room(task, shared);
+        });
     }
 
     /// Counts a turn, and says whether to look beyond this processor. Turns can be long, so each
@@ -102,7 +104,18 @@ impl Processor {
         is_time
     }
 
-    fn push_into_room(&mut self, task: Runnable) {
+    #[inline]
+    fn make_room(&mut self, shared: &Shared) {
+        if self.queue.queued() == CAPACITY {
+            let mut older = Vec::with_capacity(CAPACITY / 2);
+            self.queue.shed_half(|task| older.push(task));
+            shared.push_global(older);
+        }
+    }
+
+    #[inline]
+    fn push_into_room(&mut self, task: Runnable, shared: &Shared) {
+        shared.trace(Event::Queue { task: task.id(), place: Place::Ring(self.index) });
         assert!(self.queue.push(task).is_ok(), "the caller has made sure of the room");
     }
 }

@@ -2,15 +2,17 @@
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle, Thread};
 
+use super::clock::{self, Moment};
 use super::global_queue::GlobalQueue;
 use super::netpoll::Netpoll;
 use super::processor::Processor;
 use super::registry::Registry;
 use super::task::Runnable;
+use super::trace::{Event, Place, Tracer};
 use super::waker::Waker;
 use crate::platform::stack_pool::{Guards, StackPool};
 use crate::structures::idle::Idle;
@@ -28,6 +30,8 @@ pub struct Settings {
     /// More than `procs`.
     pub max_workers: usize,
     pub guards: Guards,
+    /// How many events to record, if any.
+    pub trace_capacity: Option<usize>,
     pub always_migrate: bool,
 }
 
@@ -51,7 +55,7 @@ pub struct Shared {
     /// Every worker's lease. The list only grows.
     pub leases: Mutex<Vec<Arc<Lease<Processor>>>>,
     pub threads: Mutex<Vec<JoinHandle<()>>>,
-    /// The thread that called `Runtime::run`. It trims the stack pool, and runs the shutdown.
+    /// The thread that called `Runtime::run`. It sleeps until it is needed.
     pub caller: Thread,
     /// One for each worker that may be inside `blocking`.
     pub blocking_permits: Semaphore<Waker>,
@@ -59,6 +63,11 @@ pub struct Shared {
     pub always_migrate: bool,
     /// How often sysmon has woken. Only a hint, so Relaxed.
     pub tick: AtomicU32,
+    pub deadlock_is_suspected: AtomicBool,
+    pub tracer: Option<Tracer>,
+    /// The time, as of sysmon's last tick or a worker's last waking. Reading the real clock would
+    /// double the cost of a switch. Only dumps rely on it, so it is Relaxed.
+    rough_millisecond: AtomicU64,
     last_task_id: AtomicU64,
     phase: AtomicU8,
 }
@@ -90,9 +99,34 @@ impl Shared {
             max_hogs,
             always_migrate: settings.always_migrate,
             tick: AtomicU32::new(0),
+            deadlock_is_suspected: AtomicBool::new(false),
+            tracer: settings.trace_capacity.map(Tracer::new),
+            rough_millisecond: AtomicU64::new(clock::millisecond(clock::now())),
             last_task_id: AtomicU64::new(0),
             phase: AtomicU8::new(Phase::Running as u8),
         })
+    }
+
+    #[inline(always)]
+    pub fn trace(&self, event: Event) {
+        if let Some(tracer) = &self.tracer {
+            tracer.record(event);
+        }
+    }
+
+    /// Adds tasks to the global queue, for the price of one lock.
+    pub fn push_global(&self, tasks: impl IntoIterator<Item = Runnable>) {
+        let traced =
+            |task: &Runnable| self.trace(Event::Queue { task: task.id(), place: Place::Global });
+        self.global_queue.edit(|queue| queue.extend(tasks.into_iter().inspect(traced)));
+    }
+
+    pub fn rough_millisecond(&self) -> u64 {
+        self.rough_millisecond.load(Relaxed)
+    }
+
+    pub fn note_time(&self, now: Moment) {
+        self.rough_millisecond.store(clock::millisecond(now), Relaxed);
     }
 
     pub fn next_task_id(&self) -> u64 {

@@ -7,13 +7,14 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem;
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use super::registry::Entry;
 use super::shared::Shared;
+use super::status::{Activity, Status};
 use crate::platform::stack_pool::Stack;
 use crate::structures::park_word::ParkWord;
 use crate::structures::word::Word;
@@ -34,6 +35,8 @@ pub struct Task<B: ?Sized = dyn Body> {
     this: Cell<Option<NonNull<Task>>>,
     pub id: u64,
     pub shared: Arc<Shared>,
+    pub spawned_at: &'static Location<'static>,
+    status: Status,
     /// How many tasks may be borrowing from this one's stack.
     pub scoped_children: AtomicUsize,
     park_word: ParkWord,
@@ -66,10 +69,13 @@ impl<B: Body> Task<B> {
     ///
     /// Whatever `body` borrows must live until its `run` has returned, and from then on the body
     /// must hold nothing that is borrowed.
+    #[track_caller]
     pub unsafe fn new(id: u64, shared: Arc<Shared>, body: B) -> (Arc<Task<B>>, Runnable) {
         let task = Arc::new(Task {
             this: Cell::new(None),
             id,
+            spawned_at: Location::caller(),
+            status: Status::runnable(shared.rough_millisecond()),
             shared,
             scoped_children: AtomicUsize::new(0),
             park_word: ParkWord::default(),
@@ -95,6 +101,16 @@ impl Task {
     pub fn wake(self: Arc<Task>) -> Option<Runnable> {
         self.park_word.wake().then(|| Runnable(self, PhantomData))
     }
+
+    /// What the task is doing, and the millisecond since when.
+    pub fn activity(&self) -> (Activity, u64) {
+        let is_parked = self.park_word.is_parked();
+        match self.status.get() {
+            // A waker does not stop to update the status.
+            (Activity::Parked { .. }, since) if !is_parked => (Activity::Runnable, since),
+            status => status,
+        }
+    }
 }
 
 /// The right to run a task. It can be sent but not shared.
@@ -103,6 +119,15 @@ pub struct Runnable(Arc<Task>, PhantomData<Cell<()>>);
 impl Runnable {
     pub fn task(&self) -> &Arc<Task> {
         &self.0
+    }
+
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    #[inline]
+    pub fn set_activity(&self, activity: Activity) {
+        self.0.status.set(activity, self.0.shared.rough_millisecond());
     }
 
     pub fn context(&self) -> &Context {

@@ -95,6 +95,11 @@ impl Timers {
         self.wakes_at.load(Relaxed) != AWAKE
     }
 
+    /// Only a hint, so Relaxed.
+    pub fn is_empty(&self) -> bool {
+        self.shards.iter().all(|shard| shard.earliest.load(Relaxed) == NEVER)
+    }
+
     pub fn count(&self) -> usize {
         self.shards.iter().map(|shard| shard.heap.lock().unwrap().pending()).sum()
     }

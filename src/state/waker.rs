@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::thread::Thread;
 
 use super::task::{Runnable, Task};
+use super::trace::{Cause, Event};
 use crate::structures::word::Word;
 
 pub enum Waker {
@@ -14,9 +15,12 @@ pub enum Waker {
 impl Waker {
     /// Wakes a thread outright. A task that was parked is returned, for the caller to queue.
     #[must_use]
-    pub fn wake(self) -> Option<Runnable> {
+    #[inline]
+    pub fn wake(self, by: Cause) -> Option<Runnable> {
         match self {
-            Waker::Task(task) => task.wake(),
+            Waker::Task(task) => task
+                .wake()
+                .inspect(|task| task.task().shared.trace(Event::Wake { task: task.id(), by })),
             Waker::Thread(thread) => {
                 thread.unpark();
                 None

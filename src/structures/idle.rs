@@ -62,6 +62,8 @@ struct State<P> {
     is_watching: bool,
     /// Whether a poll has ended since the last watch began. If not, all is quiet and watches stop.
     poll_has_ended: bool,
+    /// How often an idle processor has been put to work.
+    wake_ups: u64,
     sysmon_is_asleep: bool,
     is_halted: bool,
 }
@@ -81,6 +83,7 @@ impl<P> Idle<P> {
                 is_polling: false,
                 is_watching: false,
                 poll_has_ended: false,
+                wake_ups: 0,
                 sysmon_is_asleep: false,
                 is_halted: false,
             }),
@@ -202,6 +205,12 @@ impl<P> Idle<P> {
         !state.is_halted
     }
 
+    /// If every processor is idle, a number that stays the same for as long as they all remain so.
+    pub fn quiet_spell(&self) -> Option<u64> {
+        let state = self.state.lock().unwrap();
+        (state.processors.len() == self.procs).then_some(state.wake_ups)
+    }
+
     /// Ends every wait here, now and from now on, and starts no more workers.
     pub fn halt(&self, around: &impl Surroundings) {
         self.state.lock().unwrap().is_halted = true;
@@ -228,6 +237,7 @@ impl<P> Idle<P> {
 
     fn take_idle_processor(&self, state: &mut State<P>) -> Option<P> {
         let processor = state.processors.pop()?;
+        state.wake_ups += 1;
         self.idle_processors.fetch_sub(1, Relaxed);
         if mem::take(&mut state.sysmon_is_asleep) {
             self.became_busy.notify_one();

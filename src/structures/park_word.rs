@@ -38,6 +38,11 @@ impl ParkWord {
         self.0.swap(NOTIFIED, AcqRel) == PARKED
     }
 
+    pub fn is_parked(&self) -> bool {
+        // Acquire pairs with `commit`: we see what the task said that it was waiting for.
+        self.0.load(Acquire) == PARKED
+    }
+
     /// Called by the task when it runs again, before it looks at what it was waiting for.
     pub fn resume(&self) {
         // Acquire pairs with `wake`. A plain store could erase a second wake-up without seeing what

@@ -9,6 +9,7 @@ use super::exchange::{Done, Exchange};
 use crate::scheduler::park::{park_until, safe_point, waker};
 use crate::scheduler::ready::wake;
 use crate::state::clock::{self, NEVER, has_passed};
+use crate::state::status::Wait;
 
 /// Makes a channel that holds up to `capacity` values. With 0, each send waits for its receive.
 /// Both ends can be cloned, and the results are those of [`std::sync::mpsc`].
@@ -48,7 +49,7 @@ impl<T> Sender<T> {
             }
             let key = exchange.senders.enqueue(waker(), None, value);
             drop(exchange);
-            park_until(NEVER);
+            park_until(NEVER, Wait::Send);
             value = self.lock().senders.withdraw(key);
         }
         Ok(())
@@ -113,7 +114,7 @@ impl<T> Receiver<T> {
             }
             let key = exchange.receivers.enqueue(waker(), None, None);
             drop(exchange);
-            park_until(due);
+            park_until(due, Wait::Receive);
             if let Some(value) = self.lock().receivers.withdraw(key) {
                 return Ok(value);
             }

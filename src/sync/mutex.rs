@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::scheduler::permit::Permit;
+use crate::state::status::Wait;
 use crate::state::waker::Waker;
 use crate::structures::semaphore::Semaphore;
 
@@ -62,7 +63,7 @@ impl<T> Mutex<T> {
 impl<T: ?Sized> Mutex<T> {
     /// Waits for the lock. Newcomers may overtake a waiter, but only once when its turn has come.
     pub fn lock(&self) -> MutexGuard<'_, T> {
-        MutexGuard { _permit: Permit::acquire(&self.semaphore), value: &self.value }
+        MutexGuard { _permit: Permit::acquire(&self.semaphore, Wait::Mutex), value: &self.value }
     }
 
     /// Locks only if that needs no waiting.

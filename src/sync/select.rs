@@ -10,6 +10,7 @@ use super::channel::{Receiver, Sender, finish};
 use super::exchange::Claim;
 use crate::scheduler::park::{park_until, safe_point, waker};
 use crate::state::clock::{self, has_passed};
+use crate::state::status::Wait;
 use crate::structures::wait_list::Key;
 
 /// Waits until one case can complete, completes only that one, and evaluates its arm.
@@ -99,7 +100,7 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
         }
         let claim = Claim::default();
         if cases.iter_mut().all(|case| case.enqueue(&claim)) {
-            park_until(due);
+            park_until(due, Wait::Select);
         }
         // If nobody has claimed us, nobody may now. If someone has, they hold that channel's lock
         // until the exchange is whole, and `withdraw` waits for the lock.

@@ -6,6 +6,7 @@ use std::{fmt, iter};
 use crate::scheduler::park::{park_until, safe_point, waker};
 use crate::scheduler::ready::wake;
 use crate::state::clock::NEVER;
+use crate::state::status::Wait;
 use crate::state::waker::Waker;
 use crate::structures::wait_list::WaitList;
 
@@ -66,6 +67,10 @@ impl WaitGroup {
 
     /// Waits until the count is zero.
     pub fn wait(&self) {
+        self.wait_as(Wait::Group);
+    }
+
+    pub(crate) fn wait_as(&self, wait: Wait) {
         let mut saw_zero = false;
         loop {
             // Also after the last wait: the work may be done only because shutdown unwound it.
@@ -76,7 +81,7 @@ impl WaitGroup {
             }
             let key = state.waiters.push_back(Some(waker()));
             drop(state);
-            park_until(NEVER);
+            park_until(NEVER, wait);
             saw_zero = self.0.lock().unwrap().waiters.remove(key).is_none();
         }
     }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +18,8 @@ pub enum Flag {
     IdleTimeout,
     /// `--procs N`, from chapter 10.
     Procs,
+    /// `--trace FILE`, in chapter 16.
+    Trace,
 }
 
 /// What the command line asked for.
@@ -27,6 +30,8 @@ pub struct Flags {
     pub idle_timeout: Option<Duration>,
     /// How many threads may run tasks at once.
     pub procs: usize,
+    /// Where to write a trace of the scheduler.
+    pub trace: Option<PathBuf>,
 }
 
 impl Flags {
@@ -52,6 +57,7 @@ impl Flags {
             addr: addr.trim().to_owned(),
             idle_timeout: number("idle-timeout").map(|ms| Duration::from_millis(ms.into())),
             procs: number("procs").map_or_else(cores, |procs| procs as usize),
+            trace: matches.try_get_one("trace").ok().flatten().cloned(),
         }
     }
 }
@@ -69,6 +75,11 @@ impl Flag {
                 .value_name("N")
                 .value_parser(value_parser!(u32).range(1..=MAX_PROCS))
                 .help("How many threads run tasks at once [default: the cores available]"),
+            Flag::Trace => Arg::new("trace")
+                .long("trace")
+                .value_name("FILE")
+                .value_parser(value_parser!(PathBuf))
+                .help("On exit, write what the scheduler did here, for Perfetto to open"),
         };
         // So that `-1` is refused as a bad value for this flag, not as an unknown flag.
         argument.allow_negative_numbers(true)

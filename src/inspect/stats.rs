@@ -12,6 +12,8 @@ pub struct Stats {
     pub tasks: usize,
     /// Sockets that are neither closed nor dropped.
     pub sockets: usize,
+    /// Tasks and threads that are waiting for the poller to report on a socket.
+    pub io_waiters: usize,
     /// Tasks that are parked with a deadline.
     pub timers: usize,
     /// Threads that run tasks. They are started on demand, and stay until shutdown.
@@ -24,6 +26,7 @@ pub fn stats() -> io::Result<Stats> {
     Ok(Stats {
         tasks: shared.registry.count(),
         sockets: shared.netpoll.socket_count(),
+        io_waiters: shared.netpoll.waiter_count(),
         timers: shared.netpoll.timers.count(),
         workers: shared.leases.lock().unwrap().len(),
     })

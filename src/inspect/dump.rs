@@ -1,0 +1,103 @@
+//! Every task, and what it is waiting for.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::spawn::current_runtime;
+use crate::state::clock;
+use crate::state::shared::Shared;
+use crate::state::status::{Activity, Wait};
+
+/// How many of a group's tasks are named.
+const NAMED: usize = 5;
+
+/// Lists the tasks of the calling task's runtime, grouping those that are alike. Outside a task it
+/// is an error; a plain thread uses a [`Monitor`].
+///
+/// ```text
+/// netpoller: 102 tasks
+///   1 running for 0 ms, spawned at src/main.rs:5:29: G1
+///   101 waiting for a mutex for 1.5 s to 9.0 s, spawned at src/main.rs:12:9: G2, G3, G4, G5, G6, ...
+/// ```
+pub fn dump() -> io::Result<String> {
+    Ok(describe(&*current_runtime("dump")?))
+}
+
+/// Lets any thread look at a runtime, even one whose every processor is stuck.
+#[derive(Clone)]
+pub struct Monitor(Arc<Shared>);
+
+impl Monitor {
+    /// A monitor for the calling task's runtime. Outside a task it is an error.
+    pub fn current() -> io::Result<Monitor> {
+        current_runtime("Monitor::current").map(Monitor)
+    }
+
+    /// As [`dump`]. After shutdown, it lists the tasks that were leaked.
+    pub fn dump(&self) -> String {
+        describe(&self.0)
+    }
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Monitor").finish_non_exhaustive()
+    }
+}
+
+/// Nothing is stopped meanwhile, so each task is described as it was at a slightly different moment.
+pub fn describe(shared: &Shared) -> String {
+    let mut tasks = shared.registry.tasks();
+    tasks.sort_unstable_by_key(|task| task.id);
+    let mut groups: BTreeMap<_, Vec<(u64, u64)>> = BTreeMap::new();
+    for task in &tasks {
+        let (activity, since) = task.activity();
+        groups.entry((activity, task.spawned_at)).or_default().push((task.id, since));
+    }
+
+    let now = clock::millisecond(clock::now());
+    let mut text =
+        format!("netpoller: {} task{}\n", tasks.len(), if tasks.len() == 1 { "" } else { "s" });
+    for ((activity, spawned_at), members) in groups {
+        let ages = members.iter().map(|&(_, since)| now.saturating_sub(since));
+        let mut span =
+            [ages.clone().min(), ages.max()].map(|age| in_units(age.unwrap_or(0))).to_vec();
+        span.dedup();
+        let mut names: Vec<_> =
+            members.iter().take(NAMED).map(|(id, _)| format!("G{id}")).collect();
+        names.extend((members.len() > NAMED).then(|| "...".to_owned()));
+        let (count, doing) = (members.len(), in_words(activity));
+        let _ = writeln!(
+            text,
+            "  {count} {doing} for {}, spawned at {spawned_at}: {}",
+            span.join(" to "),
+            names.join(", ")
+        );
+    }
+    text
+}
+
+fn in_words(activity: Activity) -> String {
+    match activity {
+        Activity::Runnable => "runnable".to_owned(),
+        Activity::Running => "running".to_owned(),
+        Activity::Blocking => "inside `blocking`".to_owned(),
+        Activity::Parked { wait: Wait::Sleep, .. } => "sleeping".to_owned(),
+        Activity::Parked { wait, has_deadline: false } => {
+            format!("waiting for {}", wait.describe())
+        }
+        Activity::Parked { wait, has_deadline: true } => {
+            format!("waiting for {} or a deadline", wait.describe())
+        }
+    }
+}
+
+fn in_units(milliseconds: u64) -> String {
+    match milliseconds {
+        ..1000 => format!("{milliseconds} ms"),
+        _ => format!("{:.1} s", Duration::from_millis(milliseconds).as_secs_f64()),
+    }
+}
