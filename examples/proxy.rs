@@ -1,0 +1,99 @@
+//! A TCP proxy: two tasks a client, each copying one way.
+//!
+//! ```text
+//! cargo run --release --example http -- --addr 127.0.0.1:8080
+//! cargo run --release --example proxy -- --to 127.0.0.1:8080
+//! curl -i http://127.0.0.1:7878/
+//! ```
+
+mod common;
+
+use std::io::{self, Write};
+use std::net::{Shutdown, SocketAddr, ToSocketAddrs};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use netpoller::net::TcpStream;
+use netpoller::{blocking, scope};
+use socket2::SockRef;
+
+/// Passes every connection on to another server.
+#[derive(Parser)]
+#[command(name = "proxy")]
+struct Cli {
+    /// The server behind the proxy
+    #[arg(long, value_name = "HOST:PORT")]
+    to: String,
+    #[command(flatten)]
+    flags: common::Flags,
+}
+
+fn main() -> ExitCode {
+    let Cli { to, flags } = Cli::parse();
+    // SAFETY: the tasks touch no thread-local, and hold nothing thread-bound while they wait.
+    common::report(unsafe { flags.runtime().run(|| run(to.trim(), &flags)) })
+}
+
+fn run(to: &str, flags: &common::Flags) -> io::Result<()> {
+    // A name lookup waits inside the C library, where the runtime cannot see it.
+    let targets: Vec<SocketAddr> = blocking(|| to.to_socket_addrs())
+        .map_err(|error| io::Error::other(format!("cannot find --to {to:?}: {error}")))?
+        .collect();
+    let listener = flags.listen()?;
+    let own = listener.local_addr()?;
+    let is_us = |target: &SocketAddr| {
+        let hears_loopback = own.ip().is_unspecified() && target.ip().is_loopback();
+        target.port() == own.port() && (target.ip() == own.ip() || hears_loopback)
+    };
+    if targets.iter().any(is_us) {
+        return Err(io::Error::other(format!("--to {to} is the proxy itself; change --addr")));
+    }
+    let timeout = flags.timeout();
+    common::serve_each(&listener, move |client| {
+        relay(client, &targets, timeout).inspect_err(|_| reset(client))
+    })
+}
+
+fn relay(client: &TcpStream, targets: &[SocketAddr], timeout: Duration) -> io::Result<()> {
+    let server = &connect(targets, timeout).inspect_err(|error| {
+        let _ = writeln!(io::stderr(), "warning: cannot reach the server: {error}");
+    })?;
+    server.set_nodelay(true)?;
+    // The scope waits for both directions, which is why they may borrow the sockets.
+    scope(|scope| {
+        scope.try_spawn(|| pump(client, server))?;
+        pump(server, client);
+        Ok(())
+    })
+}
+
+/// A name such as `localhost` has several addresses, and the server may be at only one.
+fn connect(targets: &[SocketAddr], timeout: Duration) -> io::Result<TcpStream> {
+    let mut last_error = io::ErrorKind::NotFound.into();
+    for target in targets {
+        match TcpStream::connect_timeout(target, timeout) {
+            Ok(server) => return Ok(server),
+            Err(error) => last_error = error,
+        }
+    }
+    Err(last_error)
+}
+
+/// Copies one way, and then passes on how it ended.
+fn pump(mut from: &TcpStream, mut to: &TcpStream) {
+    // An end that has finished sending may still be waiting for its answer, so an EOF closes only
+    // this direction.
+    if io::copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Write)).is_err() {
+        reset(from);
+        reset(to);
+    }
+}
+
+/// Ends a connection so that its other end sees an error: a polite EOF would pass half an answer off
+/// as a whole one. `close` also wakes the other direction's task, wherever it is parked.
+fn reset(stream: &TcpStream) {
+    // Either fails only if the other direction got here first.
+    let _ = SockRef::from(stream).set_linger(Some(Duration::ZERO));
+    let _ = stream.close();
+}

@@ -1,0 +1,100 @@
+//! A WebSocket echo server, on a library that has never heard of this runtime.
+//!
+//! tungstenite is written for blocking sockets: it takes anything that is `Read` and `Write`. When a
+//! read deep inside it has to wait, the task parks there, with tungstenite's frames on its stack. An
+//! async runtime needs a second crate to adapt it.
+//!
+//! ```text
+//! cargo run --release --example websocket
+//! python3 -m websockets ws://127.0.0.1:7878/
+//! ```
+
+mod common;
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+use netpoller::net::TcpStream;
+use tungstenite::protocol::frame::coding::CloseCode;
+use tungstenite::protocol::{CloseFrame, WebSocketConfig};
+use tungstenite::{Error, WebSocket};
+
+const MAX_MESSAGE: usize = 1 << 20;
+/// The library's default is 128 KiB, and there may be ten thousand clients.
+const READ_BUFFER: usize = 4 << 10;
+
+/// Echoes WebSocket messages.
+#[derive(Parser)]
+#[command(name = "websocket")]
+struct Cli {
+    #[command(flatten)]
+    flags: common::Flags,
+}
+
+fn main() -> ExitCode {
+    let Cli { flags } = Cli::parse();
+    let timeout = flags.timeout();
+    let server = || common::serve_each(&flags.listen()?, move |stream| serve(stream, timeout));
+    // SAFETY: our own code touches no thread-local and holds nothing thread-bound. The promise covers
+    // tungstenite 0.30 too, since tasks park inside it. It has no thread-local or lock of its own,
+    // and three ways to reach one, of which this server takes none:
+    // - `rand`'s generator makes handshake keys and frame masks, and only a client sends those;
+    // - `http::HeaderMap` seeds a `RandomState` once a collision runs 128 slots long, and tungstenite
+    //   refuses a request with more than 124 headers;
+    // - `log` calls a logger, and we install none.
+    // A tungstenite *client* is another matter: the generator's address could outlive a move.
+    common::report(unsafe { flags.runtime().run(server) })
+}
+
+fn serve(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER)
+        .max_frame_size(Some(MAX_MESSAGE))
+        .max_message_size(Some(MAX_MESSAGE));
+    // The library has no time limits, and needs none: they belong to the socket.
+    stream.set_write_timeout(Some(timeout))?;
+    stream.set_read_deadline(Some(Instant::now() + timeout))?;
+    match tungstenite::accept_with_config(stream, Some(config)) {
+        Ok(mut socket) => {
+            // From here on, a client may be silent for as long as it likes.
+            stream.set_read_deadline(None)?;
+            let Err(error) = echo(&mut socket);
+            if let Some(farewell) = farewell(&error) {
+                socket.close(Some(farewell)).map_err(io::Error::other)?;
+            }
+        }
+        Err(_) => stream.write_all(NOT_A_HANDSHAKE.as_bytes())?,
+    }
+    // Closing with bytes unread would reset the connection, and could lose our last words.
+    stream.shutdown(Shutdown::Write)?;
+    stream.set_read_deadline(Some(Instant::now() + timeout))?;
+    io::copy(&mut stream, &mut io::sink()).map(drop)
+}
+
+const NOT_A_HANDSHAKE: &str = "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n\
+                               This server speaks only WebSocket.\n";
+
+/// Even a polite close ends this with an error. The library answers pings and closes by itself.
+fn echo(socket: &mut WebSocket<&TcpStream>) -> Result<Infallible, Error> {
+    loop {
+        let message = socket.read()?;
+        if message.is_text() || message.is_binary() {
+            socket.send(message)?;
+        }
+    }
+}
+
+/// What to tell a client that broke a rule.
+fn farewell(error: &Error) -> Option<CloseFrame> {
+    let (code, reason) = match error {
+        Error::Capacity(_) => (CloseCode::Size, "a message may have at most 1 MiB"),
+        Error::Utf8(_) => (CloseCode::Invalid, "text must be UTF-8"),
+        Error::Protocol(_) => (CloseCode::Protocol, "that frame breaks the protocol"),
+        _ => return None,
+    };
+    Some(CloseFrame { code, reason: reason.into() })
+}
