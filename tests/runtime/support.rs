@@ -1,0 +1,246 @@
+//! What the tests share. Each test binary uses only part of it.
+
+#![allow(dead_code)]
+
+use std::any::Any;
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Once, mpsc};
+use std::time::{Duration, Instant};
+use std::{env, fmt, fs, process, thread};
+
+use netpoller::net::{TcpListener, TcpStream};
+use netpoller::{JoinHandle, Runtime, sleep, spawn, yield_now};
+use socket2::SockRef;
+
+pub const LOOPBACK: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0));
+
+/// Longer than any test, so a wait of this length has to be ended by something else.
+pub const HOUR: Duration = Duration::from_secs(3600);
+
+/// More than any kernel buffers for one connection, so writing it has to park.
+pub const FLOOD: usize = 64 << 20;
+
+/// Most faults in a scheduler show as a hang. This is how long one may last.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn ms(count: u64) -> Duration {
+    Duration::from_millis(count)
+}
+
+pub fn procs(count: usize) -> Runtime {
+    Runtime::new().procs(count)
+}
+
+/// A runtime in which a task runs until it waits, so that the order of events is the test's own.
+pub fn in_order() -> Runtime {
+    procs(1).without_sysmon()
+}
+
+pub fn run<T: Send>(runtime: Runtime, first: impl FnOnce() -> T + Send) -> T {
+    try_run(runtime, first).unwrap()
+}
+
+pub fn try_run<T: Send>(runtime: Runtime, first: impl FnOnce() -> T + Send) -> io::Result<T> {
+    // Tests run side by side, and macOS starts a process with room for only 256 descriptors.
+    static RAISE: Once = Once::new();
+    RAISE.call_once(|| limit_descriptors(4096));
+    // SAFETY: the tests' tasks hold nothing thread-bound across a switch.
+    under_watchdog(|| unsafe { runtime.run(first) })
+}
+
+/// A thread cannot be stopped, so a hang ends the whole process, with the test's name.
+pub fn under_watchdog<T>(body: impl FnOnce() -> T) -> T {
+    let name = thread::current().name().unwrap_or("a test").to_owned();
+    thread::scope(|scope| {
+        let (_alive, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if ended.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+                // Not `eprintln!`, whose output the test harness would keep to itself.
+                let _ = writeln!(io::stderr(), "{name} is still running after {PATIENCE:?}");
+                process::exit(1);
+            }
+        });
+        body()
+    })
+}
+
+/// Sets the soft limit, as far as the hard one allows.
+pub fn limit_descriptors(count: libc::rlim_t) {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call is given a whole `rlimit`.
+    unsafe {
+        assert_eq!(libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit), 0);
+        limit.rlim_cur = count.min(limit.rlim_max);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &limit), 0);
+    }
+}
+
+/// Spawns a task, and returns once it has parked. It needs [`in_order`].
+#[track_caller]
+pub fn parked<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    let started = Count::default();
+    let its_started = started.clone();
+    let task = spawn(move || {
+        its_started.add();
+        work()
+    });
+    while started.get() == 0 {
+        yield_now();
+    }
+    assert!(!task.is_finished(), "the task did not have to wait");
+    task
+}
+
+pub fn join_all<T>(tasks: impl IntoIterator<Item = JoinHandle<T>>) -> Vec<T> {
+    // Collected first, so that a lazy iterator starts them all before any is waited for.
+    let tasks: Vec<_> = tasks.into_iter().collect();
+    tasks.into_iter().map(|task| task.join().unwrap()).collect()
+}
+
+pub fn sleep_until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        sleep(ms(1));
+    }
+}
+
+/// Waits without ever calling the runtime, as a task in a long computation does.
+pub fn spin_until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        thread::yield_now();
+    }
+}
+
+/// Never inlined and opaque to the optimiser, so the answer is fresh after a switch.
+#[inline(never)]
+pub fn this_thread() -> usize {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::pthread_self() as usize }
+}
+
+/// A counter that its clones share.
+#[derive(Clone, Default)]
+pub struct Count(Arc<AtomicUsize>);
+
+impl Count {
+    /// Returns the new count.
+    pub fn add(&self) -> usize {
+        self.0.fetch_add(1, SeqCst) + 1
+    }
+
+    pub fn get(&self) -> usize {
+        self.0.load(SeqCst)
+    }
+
+    /// A value that adds one when it is dropped.
+    pub fn on_drop(&self) -> impl Send + Sync + use<> {
+        let count = self.clone();
+        OnDrop(move || _ = count.add())
+    }
+}
+
+pub struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+#[track_caller]
+pub fn kind<T: fmt::Debug>(result: io::Result<T>) -> ErrorKind {
+    result.unwrap_err().kind()
+}
+
+#[track_caller]
+pub fn assert_mentions(text: impl fmt::Display, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// The text of the panic that this result holds.
+#[track_caller]
+pub fn message<T>(result: Result<T, Box<dyn Any + Send>>) -> String {
+    let Err(payload) = result else { panic!("there was no panic") };
+    let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
+    literal.or_else(|| payload.downcast_ref().cloned()).expect("the payload is text")
+}
+
+#[track_caller]
+pub fn panic_of<T>(body: impl FnOnce() -> T) -> String {
+    message(panic::catch_unwind(AssertUnwindSafe(body)))
+}
+
+pub fn timed<T>(body: impl FnOnce() -> T) -> (T, Duration) {
+    let began = Instant::now();
+    (body(), began.elapsed())
+}
+
+pub fn listen() -> (TcpListener, SocketAddr) {
+    let listener = TcpListener::bind(LOOPBACK).unwrap();
+    let address = listener.local_addr().unwrap();
+    (listener, address)
+}
+
+pub fn tcp_pair() -> (TcpStream, TcpStream) {
+    let (listener, address) = listen();
+    let pair = (TcpStream::connect(address).unwrap(), listener.accept().unwrap().0);
+    pair.0.set_nodelay(true).unwrap();
+    pair.1.set_nodelay(true).unwrap();
+    pair
+}
+
+/// A connection whose other end is a task that echoes.
+pub fn echoed() -> TcpStream {
+    let (ours, theirs) = tcp_pair();
+    spawn(move || io::copy(&mut &theirs, &mut &theirs));
+    ours
+}
+
+pub fn read_byte(mut stream: impl Read) -> io::Result<u8> {
+    let mut byte = [0];
+    stream.read_exact(&mut byte).map(|()| byte[0])
+}
+
+pub fn read_all(mut stream: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Sends a byte to something that echoes, and checks the reply.
+pub fn ping(mut stream: impl Read + Write, byte: u8) {
+    stream.write_all(&[byte]).unwrap();
+    assert_eq!(read_byte(stream).unwrap(), byte);
+}
+
+/// Closes with an RST in place of a FIN.
+pub fn reset(stream: TcpStream) {
+    SockRef::from(&stream).set_linger(Some(Duration::ZERO)).unwrap();
+}
+
+/// Bytes in which a piece that is lost, repeated or misplaced will show.
+pub fn pattern(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    fastrand::Rng::with_seed(1).fill(&mut bytes);
+    bytes
+}
+
+/// A path that nothing else uses. Its file is removed when this is dropped.
+pub struct TempPath(pub PathBuf);
+
+impl TempPath {
+    pub fn new() -> TempPath {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("netpoller-{}-{}", process::id(), NEXT.fetch_add(1, SeqCst));
+        TempPath(env::temp_dir().join(name))
+    }
+}
+
+impl Drop for TempPath {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
