@@ -3,8 +3,9 @@
 use std::env;
 
 use anyhow::{Context, Result};
+use chapter_tests::observe::greeted;
 use chapter_tests::{Subject, checks_for, readable};
-use harness::{Program, Server};
+use harness::{Client, Program, Server};
 
 /// A way to start the reader's server. [`binary!`](crate::binary!) makes one.
 pub struct Binary {
@@ -42,6 +43,20 @@ impl Binary {
     /// Starts the server, runs `check` and ends the server. A panic in the server is a failure.
     pub fn serve<T>(&self, check: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
         self.subject().serve(check).map_err(readable)
+    }
+
+    /// Runs `check` on a server that has fewer descriptors than clients. It is given a client that
+    /// was accepted in time, and the rest, each of which has sent `hello`.
+    pub fn serve_too_many(
+        self,
+        check: impl FnOnce(&Server, Client, Vec<Client>) -> Result<()>,
+    ) -> Result<()> {
+        self.with(|program| program.with_descriptor_limits(24, 24)).serve(|server| {
+            let first = greeted(server)?;
+            let rest = (0..48).map(|_| server.connect()).collect::<Result<Vec<_>, _>>()?;
+            rest.iter().try_for_each(|client| client.send("hello\n"))?;
+            check(server, first, rest)
+        })
     }
 
     fn subject(&self) -> Subject {

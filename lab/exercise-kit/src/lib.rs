@@ -12,17 +12,19 @@
 //! ```
 
 mod binary;
+mod rest;
 
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
 pub use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use binary::Binary;
 pub use chapter_tests::flood::Flood;
 pub use chapter_tests::observe;
 pub use harness::{Client, PATIENCE, Server, Signal};
+pub use rest::{calms_down, comes_to_rest, stuck_reader, works_without_sleeping};
+use socket2::{Domain, SockRef, Socket, Type};
 pub use {nix, socket2};
 
 /// The exercise's own server, to be started as chapter `$chapter`'s would be.
@@ -55,30 +57,15 @@ pub fn socket_pair() -> Result<(TcpStream, TcpStream)> {
     Ok((near, far))
 }
 
-/// Waits for a stretch in which the server uses no CPU time at all. It gives up once the server
-/// has used more than any tidying up could explain, however long a busy machine makes that take.
-pub fn comes_to_rest(server: &Server) -> Result<()> {
-    let limit = server.cpu_time()? + Duration::from_millis(300);
-    observe::eventually("the server stopped waking", || {
-        let before = server.cpu_time()?;
-        ensure!(before < limit, "the server burns CPU with nothing to do");
-        thread::sleep(observe::WINDOW);
-        Ok(server.cpu_time()? == before)
-    })
-}
-
-/// The same for a server that may wake now and then: it may use a tenth of a core.
-pub fn calms_down(server: &Server) -> Result<()> {
-    let limit = server.cpu_time()? + Duration::from_millis(300);
-    observe::eventually("the server stopped spinning", || {
-        let before = server.figures()?;
-        ensure!(before.cpu < limit, "the server burns CPU with nothing to do");
-        thread::sleep(observe::WINDOW);
-        let after = server.figures()?;
-        // On a busy machine a spinning server may get little CPU time, but it never goes to sleep.
-        let has_slept = before.context_switches.is_none()
-            || after.context_switches > before.context_switches
-            || after.cpu == before.cpu;
-        Ok(has_slept && after.cpu - before.cpu < observe::WINDOW / 10)
-    })
+/// The same, with little room for what the second end sends: a write of 60 KB cannot fit.
+pub fn narrow_socket_pair() -> Result<(TcpStream, TcpStream)> {
+    const ROOM: usize = 8192;
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let near = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    // Before connecting, since TCP cannot take back a window that it has offered.
+    near.set_recv_buffer_size(ROOM)?;
+    near.connect(&listener.local_addr()?.into())?;
+    let (far, _) = listener.accept()?;
+    SockRef::from(&far).set_send_buffer_size(ROOM)?;
+    Ok((near.into(), far))
 }

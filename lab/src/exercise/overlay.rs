@@ -23,7 +23,6 @@ pub struct Overlay {
     /// Empty where the chapter itself is the answer.
     #[serde(default)]
     solution: Vec<Edit>,
-    /// Each is made from the solution.
     #[serde(default)]
     pub wrong: Vec<Failing>,
 }
@@ -39,6 +38,9 @@ pub struct Failing {
     pub fails: String,
     /// Part of what the reader is then told.
     pub says: String,
+    /// Whether a wrong answer is a bad mend of the starter, and not a slip in the solution.
+    #[serde(default)]
+    from_starter: bool,
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
 }
@@ -66,7 +68,8 @@ impl Overlay {
     }
 
     pub fn wrong_answer(&self, chapter: &Files, wrong: &Failing) -> Result<Files> {
-        apply(&self.solution(chapter)?, &wrong.edits)
+        let base = if wrong.from_starter { self.starter(chapter) } else { self.solution(chapter) };
+        apply(&base?, &wrong.edits)
     }
 
     /// The edits behind the starter and the solution.

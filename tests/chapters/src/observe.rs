@@ -47,9 +47,27 @@ pub fn uses_cpu(server: &Server, time: Duration) -> Result<()> {
 /// once, behind a single edge.
 pub fn while_stopped<T>(server: &Server, act: impl FnOnce() -> Result<T>) -> Result<T> {
     server.signal(Signal::SIGSTOP)?;
-    let outcome = act();
+    // On its way to stopping, a thread can still fetch an event, and so split the edge in two.
+    let outcome = eventually("the server had stopped", || every_thread_is(server, "TtZX"));
+    let outcome = outcome.and_then(|()| act());
     server.signal(Signal::SIGCONT)?;
     outcome
+}
+
+/// Whether each of the server's threads is in one of `states`, which are the letters that `ps`
+/// shows. Only Linux is asked; elsewhere the answer is yes.
+pub fn every_thread_is(server: &Server, states: &str) -> Result<bool> {
+    #[cfg(target_os = "linux")]
+    {
+        let threads = procfs::process::Process::new(server.id().try_into()?)?.tasks()?;
+        let mut threads = threads.filter_map(|thread| thread.ok()?.stat().ok());
+        Ok(threads.all(|thread| states.contains(thread.state)))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = (server, states);
+        Ok(true)
+    }
 }
 
 /// Whether a reply, or the end of the connection, is waiting to be read.
