@@ -51,7 +51,7 @@ cfg_if::cfg_if! {
         mod blocking;
         pub mod fs;
         mod inspect;
-mod job;
+        mod job;
         pub mod net;
         mod runtime;
         mod scope;
@@ -62,11 +62,11 @@ mod job;
 
         pub use blocking::blocking;
         pub use inspect::dump::{Monitor, dump};
-pub use inspect::stats::{Stats, stats};
-pub use runtime::Runtime;
+        pub use inspect::stats::{Stats, stats};
+        pub use runtime::Runtime;
         pub use scope::{Scope, ScopedJoinHandle, scope};
         pub use spawn::{JoinHandle, spawn, try_spawn};
-                pub use time::{sleep, yield_now};
+        pub use time::{sleep, yield_now};
     } else {
         compile_error!(
             "netpoller needs Linux, macOS or FreeBSD on x86-64 or aarch64; on Windows, use WSL"

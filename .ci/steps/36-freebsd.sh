@@ -6,4 +6,5 @@ export RUSTC_BOOTSTRAP=1
 targets=(-Zbuild-std --target x86_64-unknown-freebsd)
 cargo clippy "${targets[@]}" --workspace --all-targets -- -D warnings
 # clippy does not assemble, and would accept any mnemonic.
+targets+=(--target aarch64-unknown-freebsd)
 cargo build "${targets[@]}" --lib --package netpoller --package ch07-coroutines
