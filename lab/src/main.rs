@@ -9,6 +9,7 @@ mod run;
 mod sources;
 mod supervisor;
 mod tour;
+mod trace;
 mod trial;
 
 use std::io::{self, ErrorKind, Write};
@@ -45,6 +46,8 @@ enum Command {
     Book(book::Args),
     /// List, start and check the exercises
     Exercise(exercise::Args),
+    /// Record a trace of the scheduler in a short scenario
+    Trace(trace::Args),
     /// For maintainers: merge an edit to a chapter into the later chapters
     Carry(carry::Args),
 }
@@ -69,6 +72,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Diff(args) => diff::main(&lab, args),
         Command::Book(args) => book::main(&lab, args),
         Command::Exercise(args) => exercise::main(&lab, args),
+        Command::Trace(args) => trace::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),
     }
 }

@@ -1,0 +1,112 @@
+//! `Runtime::trace`.
+
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+use std::{fs, panic, thread};
+
+use netpoller::net::UnixStream;
+use netpoller::sync::{Mutex, channel};
+use netpoller::{Runtime, blocking, scope, sleep, spawn, yield_now};
+
+use crate::{events, invariants, load, run};
+
+/// A little of everything, with more tasks than a ring holds.
+fn bustle() {
+    let (total, hog_may_stop) = (Mutex::new(0), AtomicBool::new(false));
+    let (sender, receiver) = channel(0);
+    let outsider = thread::spawn(move || (0..300).try_for_each(|number| sender.send(number)));
+    spawn(|| sleep(Duration::from_secs(3600)));
+    scope(|scope| {
+        scope.spawn(|| {
+            scope.spawn(|| hog_may_stop.store(true, SeqCst));
+            while !hog_may_stop.load(SeqCst) {}
+        });
+        for _ in 0..300 {
+            scope.spawn(|| {
+                let number = receiver.recv().unwrap();
+                sleep(Duration::from_micros(number));
+                let mut total = total.lock();
+                yield_now();
+                *total += number;
+            });
+        }
+        for _ in 0..8 {
+            let (mut one, mut other) = UnixStream::pair().unwrap();
+            scope.spawn(move || (0..20).for_each(|_| one.read_exact(&mut [0]).unwrap()));
+            scope.spawn(move || {
+                for _ in 0..20 {
+                    blocking(|| thread::sleep(Duration::from_micros(200)));
+                    other.write_all(b"x").unwrap();
+                }
+            });
+        }
+    });
+    blocking(|| outsider.join()).unwrap().unwrap();
+    assert_eq!(total.into_inner(), 299 * 300 / 2);
+}
+
+#[test]
+fn a_busy_runtime_keeps_the_invariants() {
+    for runtime in [Runtime::new().procs(1), Runtime::new().procs(2), Runtime::new().procs(4)] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        run(runtime.trace(file.path()), bustle).unwrap();
+        let trace = load(file.path());
+        invariants::check(&trace).unwrap();
+        let count = |wanted| events(&trace).filter(|(name, _)| *name == wanted).count();
+        assert_eq!(
+            (count("spawn"), count("end"), &trace["otherData"]["dropped"]),
+            (320, 320, &0.into())
+        );
+        let names: BTreeSet<_> = events(&trace).map(|(name, _)| name).collect();
+        assert!(
+            names.is_superset(
+                &["park", "wake", "yield", "timer", "polled", "enter blocking"].into()
+            ),
+            "{names:?}"
+        );
+    }
+}
+
+#[test]
+fn a_full_trace_keeps_the_start_and_counts_the_rest() {
+    let lengths = [50, 1000].map(|capacity| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let runtime =
+            Runtime::new().procs(1).without_sysmon().trace(file.path()).trace_capacity(capacity);
+        run(runtime, || (0..100).for_each(|_| yield_now())).unwrap();
+        let trace = load(file.path());
+        invariants::check(&trace).unwrap();
+        (events(&trace).count(), trace["otherData"]["dropped"].as_u64().unwrap())
+    });
+    // A yield is three events: it pauses, is queued, and runs.
+    assert!(matches!(lengths, [(50, 250..), (300.., 0)]), "{lengths:?}");
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_refused_before_any_task_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("missing/trace.json");
+    let error = run(Runtime::new().trace(&path), || unreachable!("it ran")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::NotFound);
+    assert!(error.to_string().contains(path.to_str().unwrap()), "{error}");
+}
+
+#[test]
+fn a_bad_setting_leaves_the_old_trace_alone() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "an old trace").unwrap();
+    let error =
+        run(Runtime::new().trace(file.path()).trace_capacity(usize::MAX), || ()).unwrap_err();
+    assert!(error.to_string().contains("trace_capacity"), "{error}");
+    assert_eq!(fs::read_to_string(&file).unwrap(), "an old trace");
+}
+
+#[test]
+fn a_panic_still_leaves_a_trace() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let runtime = Runtime::new().trace(file.path());
+    panic::catch_unwind(|| run(runtime, || panic::resume_unwind(Box::new(())))).unwrap_err();
+    assert_eq!(events(&load(file.path())).filter(|(name, _)| *name == "end").count(), 1);
+}

@@ -1,0 +1,62 @@
+//! `cargo lab trace`: records one of the scenarios that the book's player replays.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
+use harness::{PATIENCE, Program};
+
+use crate::Lab;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// read, deadline, steal, ping-pong, blocking or hog
+    #[arg(required_unless_present = "book")]
+    scenario: Option<String>,
+    /// Where to write the trace [default: SCENARIO.json in the target folder]
+    #[arg(long, value_name = "FILE", conflicts_with = "book")]
+    out: Option<PathBuf>,
+    /// For maintainers: replace the book's recording of it, or of every scenario
+    #[arg(long)]
+    book: bool,
+}
+
+pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
+    let program = lab.build.program("scenarios")?;
+    let known = String::from_utf8(program.command().output()?.stdout)?;
+    let known: Vec<&str> = known.lines().collect();
+    let chosen = match &args.scenario {
+        Some(typed) => vec![lookup(typed, &known)?],
+        None => known,
+    };
+    let folder = match args.book {
+        true => lab.catalogue.root().join("book/traces"),
+        false => lab.build.target_folder()?,
+    };
+    for name in chosen {
+        let file = args.out.clone().unwrap_or_else(|| folder.join(format!("{name}.json")));
+        record(&program, name, &file)?;
+        let here = std::env::current_dir()?;
+        let shown = file.strip_prefix(here).unwrap_or(&file).display();
+        writeln!(io::stdout(), "wrote {shown}; open it in Perfetto")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn lookup<'a>(typed: &str, known: &[&'a str]) -> Result<&'a str> {
+    let letters = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    match known.iter().find(|name| letters(name) == letters(typed.trim())) {
+        Some(name) => Ok(name),
+        None => {
+            bail!("there is no scenario called {typed:?}. The scenarios are: {}", known.join(", "))
+        }
+    }
+}
+
+fn record(program: &Program, name: &str, file: &Path) -> Result<()> {
+    let mut process = program.with_args([name.as_ref(), file]).spawn()?;
+    let status = process.wait(PATIENCE)?;
+    ensure!(status.success(), "{}", process.stderr().trim_start_matches("error: "));
+    Ok(())
+}
