@@ -154,15 +154,16 @@ fn a_read_that_races_with_it_never_reaches_the_next_socket() {
 #[test]
 fn the_counts_return_to_zero() {
     run(in_order(), || {
-        let counts = || stats().map(|now| (now.tasks, now.sockets, now.timers)).unwrap();
+        let counts =
+            || stats().map(|now| (now.tasks, now.sockets, now.io_waiters, now.timers)).unwrap();
         let (stream, peer) = tcp_pair();
         stream.set_read_timeout(Some(HOUR)).unwrap();
         let its_stream = stream.try_clone().unwrap();
         let reader = parked(move || kind(read_byte(its_stream)));
-        assert_eq!(counts(), (2, 2, 1));
+        assert_eq!(counts(), (2, 2, 1, 1));
         stream.close().unwrap();
         drop(peer);
         assert_eq!(reader.join().unwrap(), NotConnected);
-        assert_eq!(counts(), (1, 0, 0));
+        assert_eq!(counts(), (1, 0, 0, 0));
     });
 }

@@ -5,6 +5,7 @@
 use std::any::Any;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::os::fd::AsRawFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -25,7 +26,7 @@ pub const HOUR: Duration = Duration::from_secs(3600);
 pub const FLOOD: usize = 64 << 20;
 
 /// Most faults in a scheduler show as a hang. This is how long one may last.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
@@ -243,4 +244,20 @@ impl Drop for TempPath {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }
+}
+
+/// Waits in `poll(2)` for news that the runtime's own poller is not to fetch yet.
+pub fn await_event(socket: &impl AsRawFd, events: libc::c_short) {
+    let mut entry = libc::pollfd { fd: socket.as_raw_fd(), events, revents: 0 };
+    // SAFETY: there is one entry. The call is repeated only if a signal interrupts it.
+    while unsafe { libc::poll(&mut entry, 1, -1) } != 1 {}
+}
+
+/// For a test that is a plain program: answers `--list` as the usual harness would.
+pub fn was_asked_to_list(name: &str) -> bool {
+    let has = |flag| env::args().any(|word| word == flag);
+    if has("--list") && !has("--ignored") {
+        println!("{name}: test");
+    }
+    has("--list")
 }

@@ -96,7 +96,10 @@ impl<'a> World<'a> {
                 );
             }
             "poll wait" => {
-                return require(self.poller.replace(thread).is_none(), "one M sleeps in the poller");
+                return require(
+                    self.poller.replace(thread).is_none(),
+                    "one M sleeps in the poller",
+                );
             }
             "polled" => {
                 self.poller.take_if(|poller| *poller == thread);

@@ -21,7 +21,9 @@ fn bustle() {
     scope(|scope| {
         scope.spawn(|| {
             scope.spawn(|| hog_may_stop.store(true, SeqCst));
-            while !hog_may_stop.load(SeqCst) {}
+            while !hog_may_stop.load(SeqCst) {
+                std::hint::spin_loop()
+            }
         });
         for _ in 0..300 {
             scope.spawn(|| {

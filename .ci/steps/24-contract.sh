@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# The two guards on the promise that `Runtime::run` asks for: the lints, and its being unsafe.
+cargo build --package netpoller --lib
+built=${CARGO_TARGET_DIR:-target}/debug
+flags=(--edition 2024 --emit metadata --out-dir "$built/contract"
+    -L "$built/deps" --extern "netpoller=$built/libnetpoller.rlib")
+
+# A path in clippy.toml that names nothing is only a warning, so any output at all is a failure.
+if ! output=$(CLIPPY_CONF_DIR=lints clippy-driver "${flags[@]}" --crate-type lib \
+    tests/runtime/contract/violations.rs 2>&1) || [[ -n $output ]]; then
+    printf '%s\nlints/clippy.toml does not catch exactly the violations\n' "$output"
+    exit 1
+fi
+
+# rustdoc's `compile_fail` accepts any error on stable Rust. This accepts only the right one.
+output=$(rustc "${flags[@]}" tests/runtime/contract/safe_start.rs 2>&1 || true)
+if [[ $(grep -o '^error\[E[0-9]*\]' <<<"$output") != 'error[E0133]' ]]; then
+    printf '%s\nexpected one error, for calling Runtime::run from safe code\n' "$output"
+    exit 1
+fi

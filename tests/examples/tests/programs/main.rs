@@ -1,0 +1,44 @@
+//! Drives the programs in `examples/` over real sockets. Every wait has the harness's time limit.
+
+mod http;
+mod proxy;
+mod websocket;
+
+use std::collections::HashMap;
+use std::net::{TcpListener, TcpStream};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use harness::{Build, Catalogue, PATIENCE, Program};
+
+fn example(name: &str) -> Program {
+    static BUILT: LazyLock<HashMap<String, Program>> = LazyLock::new(|| {
+        let build = Build::like_this_program(Catalogue::find().unwrap().root());
+        let mut cargo = build.cargo("build").unwrap();
+        cargo.args(["--package", "netpoller", "--examples"]);
+        build.executables(cargo).unwrap()
+    });
+    BUILT[name].with_args(["--procs", "2"])
+}
+
+/// Makes closing the stream a reset.
+fn reset_on_close(stream: &TcpStream) -> Result<()> {
+    Ok(socket2::SockRef::from(stream).set_linger(Some(Duration::ZERO))?)
+}
+
+#[test]
+fn a_port_in_use_gets_one_clear_line() -> Result<()> {
+    let taken = TcpListener::bind("127.0.0.1:0")?;
+    let addr = taken.local_addr()?.to_string();
+    for program in
+        [example("http"), example("websocket"), example("proxy").with_args(["--to", &addr])]
+    {
+        let mut process = program.with_args(["--addr", &addr]).spawn()?;
+        assert!(!process.wait(PATIENCE)?.success());
+        let message = process.stderr();
+        assert!(message.starts_with("error: cannot listen on") && message.contains(&addr));
+        assert_eq!(message.lines().count(), 1);
+    }
+    Ok(())
+}

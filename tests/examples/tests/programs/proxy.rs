@@ -1,0 +1,68 @@
+use std::io::{self, ErrorKind, Read};
+use std::net::TcpListener;
+use std::sync::mpsc;
+use std::thread;
+
+use anyhow::Result;
+use harness::{Client, PATIENCE, Server};
+
+use crate::{example, reset_on_close};
+
+/// A proxy, and the two ends of one connection through it.
+fn connected() -> Result<(Server, Client, Client)> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let to = format!("localhost:{}", listener.local_addr()?.port());
+    let proxy = example("proxy").with_args(["--to", &to]).serve()?;
+    let (accepted, accept) = mpsc::channel();
+    thread::spawn(move || accepted.send(listener.accept()));
+    let near = proxy.connect()?;
+    Ok((proxy, near, Client::over(accept.recv_timeout(PATIENCE)??.0)?))
+}
+
+fn is_reset(read: io::Result<Vec<u8>>) -> bool {
+    read.is_err_and(|error| error.kind() == ErrorKind::ConnectionReset)
+}
+
+#[test]
+fn megabytes_go_both_ways_at_once() -> Result<()> {
+    let (_proxy, near, far) = connected()?;
+    let bytes = |step: u32| Vec::from_iter((0..8 << 20).map(|index| (index * step % 251) as u8));
+    let (there, back) = (bytes(3), bytes(7));
+    thread::scope(|scope| {
+        for (from, to, sent) in [(&near, &far, &there), (&far, &near, &back)] {
+            scope.spawn(move || from.send(sent).unwrap());
+            scope.spawn(move || {
+                let mut received = vec![0; sent.len()];
+                to.stream().read_exact(&mut received).unwrap();
+                assert!(received == *sent);
+            });
+        }
+    });
+    Ok(())
+}
+
+#[test]
+fn a_half_close_is_passed_on_from_either_end() -> Result<()> {
+    for is_swapped in [false, true] {
+        let (_proxy, near, far) = connected()?;
+        let (mut asker, mut answerer) = if is_swapped { (far, near) } else { (near, far) };
+        asker.send("question")?;
+        asker.half_close()?;
+        assert_eq!(answerer.read_to_end()?, b"question");
+        answerer.send("answer")?;
+        drop(answerer);
+        assert_eq!(asker.read_to_end()?, b"answer");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_reset_is_not_passed_off_as_a_polite_end() -> Result<()> {
+    let (_proxy, mut near, far) = connected()?;
+    far.send("half an answer\n")?;
+    near.expect("half an answer\n")?;
+    reset_on_close(far.stream())?;
+    drop(far);
+    assert!(is_reset(near.read_to_end()));
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! One use of everything in `lints/clippy.toml`. An `expect` that clippy does not fulfil is an error.
+//! Only `.ci/run contract` compiles this.
+
+use std::cell::{Cell, RefCell};
+use std::sync::{Mutex, RwLock};
+use std::{io, thread};
+
+macro_rules! each_is_caught {
+    ($($violation:expr;)*) => {$(
+        #[expect(clippy::disallowed_methods)]
+        let _result = $violation;
+    )*};
+}
+
+#[expect(clippy::disallowed_macros)]
+mod locals {
+    thread_local! {
+        pub static NUMBER: super::Cell<u8> = const { super::Cell::new(0) };
+        pub static TEXT: super::RefCell<String> = const { super::RefCell::new(String::new()) };
+    }
+}
+
+pub fn violations(mutex: &Mutex<u8>, lock: &RwLock<u8>) {
+    use locals::{NUMBER, TEXT};
+    each_is_caught! {
+        NUMBER.with(Cell::get);
+        NUMBER.try_with(Cell::get);
+        NUMBER.get();
+        || NUMBER.set(1);
+        NUMBER.take();
+        NUMBER.replace(1);
+        TEXT.with_borrow(String::len);
+        TEXT.with_borrow_mut(String::pop);
+        io::Error::last_os_error();
+        thread::current();
+        mutex.lock();
+        mutex.try_lock();
+        lock.read();
+        lock.try_read();
+        lock.write();
+        lock.try_write();
+        io::stdin().lock();
+        io::stdin().lines();
+        io::stdout().lock();
+        io::stderr().lock();
+    }
+}
+
+/// What the lints recommend must not be caught itself.
+pub fn remedy(mutex: &netpoller::sync::Mutex<u8>) {
+    let guard = mutex.lock();
+    netpoller::yield_now();
+    println!("{guard:?}");
+}

@@ -1,0 +1,81 @@
+//! Total blockage is reported, and nothing else is taken for it.
+//!
+//! Any other thread in the process might wake a task, the test harness's and a watchdog's among
+//! them. So this is a plain program, and its watchdog is the kernel's alarm.
+
+mod support;
+
+use std::io::{self, ErrorKind};
+use std::thread;
+use std::time::Duration;
+
+use netpoller::sync::{Mutex, channel};
+use netpoller::{blocking, scope, sleep, spawn};
+use support::*;
+
+/// Several of the rounds in which the runtime looks for deadlock.
+const LONG: Duration = Duration::from_millis(600);
+
+fn start<T: Send>(first: impl FnOnce() -> T + Send) -> io::Result<T> {
+    // SAFETY: these tasks hold nothing thread-bound across a switch.
+    unsafe { procs(2).run(first) }
+}
+
+fn a_channel_that_nobody_sends_on_is_reported_and_its_task_unwound() {
+    let drops = Count::default();
+    let error = start(|| {
+        let (_witness, (_sender, receiver)) = (drops.on_drop(), channel::<()>(0));
+        receiver.recv()
+    });
+    assert_eq!((kind(error), drops.get()), (ErrorKind::Deadlock, 1));
+}
+
+fn a_cycle_is_reported_once_the_last_timer_has_fired() {
+    let mutex = Mutex::new(());
+    let (error, elapsed) = timed(|| {
+        start(|| {
+            spawn(|| sleep(LONG));
+            let _guard = mutex.lock();
+            scope(|scope| drop(scope.spawn(|| drop(mutex.lock()))));
+        })
+    });
+    assert!(kind(error) == ErrorKind::Deadlock && elapsed >= LONG);
+}
+
+fn a_wait_for_a_thread_or_a_blocking_call_is_no_deadlock() {
+    let (sender, receiver) = channel(0);
+    let thread = thread::spawn(move || (thread::sleep(LONG), sender.send(7)).1);
+    assert_eq!(start(|| receiver.recv()).unwrap(), Ok(7));
+    thread.join().unwrap().unwrap();
+    start(|| spawn(|| blocking(|| thread::sleep(LONG))).join().unwrap()).unwrap();
+}
+
+fn a_wait_for_a_socket_is_no_deadlock() {
+    // Only another process can end the wait without a timer or a thread of ours.
+    let (socket, peer) = std::os::unix::net::UnixStream::pair().unwrap();
+    let mut child = std::process::Command::new("sleep")
+        .arg(LONG.as_secs_f64().to_string())
+        .stdout(std::os::fd::OwnedFd::from(peer))
+        .spawn()
+        .unwrap();
+    let received = start(|| read_all(netpoller::net::UnixStream::from_std(socket)?));
+    assert_eq!(received.unwrap().unwrap(), []);
+    assert!(child.wait().unwrap().success());
+}
+
+fn main() {
+    if was_asked_to_list("deadlock") {
+        return;
+    }
+    if !num_threads::is_single_threaded().unwrap_or(false) {
+        return println!("deadlock: not checked, since an emulator's threads hide one");
+    }
+    // SAFETY: it has no preconditions. The signal ends the process.
+    unsafe { libc::alarm(PATIENCE.as_secs() as libc::c_uint) };
+    println!("two reports of deadlock follow, on purpose");
+    a_channel_that_nobody_sends_on_is_reported_and_its_task_unwound();
+    a_cycle_is_reported_once_the_last_timer_has_fired();
+    a_wait_for_a_thread_or_a_blocking_call_is_no_deadlock();
+    a_wait_for_a_socket_is_no_deadlock();
+    println!("deadlock: ok");
+}

@@ -1,0 +1,83 @@
+//! Once it is warm, a connection costs the allocator nothing.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::SeqCst};
+
+use netpoller::sync::channel;
+use netpoller::{sleep, spawn};
+
+use crate::child::alone;
+use crate::support::*;
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+// SAFETY: every call is passed on unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        CALLS.fetch_add(1, SeqCst);
+        LIVE_BYTES.fetch_add(layout.size() as isize, SeqCst);
+        // SAFETY: our caller has made the same promises.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        CALLS.fetch_add(1, SeqCst);
+        LIVE_BYTES.fetch_add(layout.size() as isize, SeqCst);
+        // SAFETY: as above.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size() as isize, SeqCst);
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+pub fn live_bytes() -> isize {
+    LIVE_BYTES.load(SeqCst)
+}
+
+/// How many allocations 200 calls of `step` make, after as many to warm up.
+fn allocations(mut step: impl FnMut()) -> usize {
+    // The watchdogs' threads allocate as they start.
+    sleep(ms(200));
+    (0..200).for_each(|_| step());
+    let before = CALLS.load(SeqCst);
+    (0..200).for_each(|_| step());
+    CALLS.load(SeqCst) - before
+}
+
+#[test]
+#[cfg_attr(kqueue_model, ignore = "the model itself allocates in every call")]
+fn reads_writes_and_their_timers_allocate_nothing() {
+    alone(|| {
+        run(in_order(), || {
+            let stream = echoed();
+            stream.set_read_timeout(Some(HOUR)).unwrap();
+            assert_eq!(allocations(|| ping(&stream, 7)), 0);
+        });
+    });
+}
+
+#[test]
+#[cfg_attr(kqueue_model, ignore = "the model itself allocates in every call")]
+fn waking_an_idle_runtime_allocates_nothing() {
+    alone(|| run(in_order(), || assert_eq!(allocations(|| sleep(ms(1) / 10)), 0)));
+}
+
+#[test]
+fn a_channel_allocates_nothing() {
+    alone(|| {
+        run(in_order(), || {
+            let (sender, receiver) = channel(0);
+            spawn(move || while sender.send(7).is_ok() {});
+            assert_eq!(allocations(|| assert_eq!(receiver.recv(), Ok(7))), 0);
+        });
+    });
+}

@@ -1,0 +1,63 @@
+//! Running one test in a process of its own.
+
+use std::io::{self, Write};
+use std::process::{Command, Output};
+use std::{env, thread};
+
+use crate::support::{assert_mentions, under_watchdog};
+
+const IS_CHILD: &str = "NETPOLLER_TEST_CHILD";
+
+/// Printed by a child whose test has returned. A name that matched no test would exit with 0 too.
+const FINISHED: &str = "the child has finished";
+
+/// Runs `body` in a child, where it must succeed.
+pub fn alone(body: impl FnOnce()) {
+    if let Some(output) = output_of(body) {
+        assert!(output.status.success(), "the child ended with {}", output.status);
+        assert_mentions(String::from_utf8_lossy(&output.stdout), FINISHED);
+    }
+}
+
+/// In the parent, starts a child for the calling test and returns how it ended. In that child, runs
+/// `body` and returns `None`.
+pub fn output_of(body: impl FnOnce()) -> Option<Output> {
+    if env::var_os(IS_CHILD).is_some() {
+        // SAFETY: the call is given a whole `rlimit`. A crash on purpose should leave no core file.
+        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+        under_watchdog(body);
+        println!("{FINISHED}");
+        return None;
+    }
+    let test = thread::current().name().expect("the harness names a test's thread").to_owned();
+    let mut words = runner().into_iter().map(Into::into).chain([env::current_exe().unwrap()]);
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .args([&test, "--exact", "--include-ignored", "--nocapture", "--quiet"])
+        .env(IS_CHILD, "1")
+        .env("RUST_BACKTRACE", "full")
+        .output()
+        .unwrap();
+    print!("{}", String::from_utf8_lossy(&output.stdout));
+    print!("{}", String::from_utf8_lossy(&output.stderr));
+    Some(output)
+}
+
+/// Whether there is a runner, such as qemu. If so, it prints what the caller is about to leave out.
+pub fn is_emulated(what_differs: &str) -> bool {
+    let is_emulated = !runner().is_empty();
+    if is_emulated && env::var_os(IS_CHILD).is_none() {
+        let test = thread::current().name().unwrap_or_default().to_owned();
+        let _ = writeln!(io::stderr(), "{test}: not checked under a runner: {what_differs}");
+    }
+    is_emulated
+}
+
+/// What cargo started this binary with, if anything.
+fn runner() -> Vec<String> {
+    let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
+    let is_ours = |name: &str| name.starts_with(&prefix) && name.ends_with("_RUNNER");
+    let found = env::vars_os().find(|(name, _)| name.to_str().is_some_and(is_ours));
+    let command = found.map(|(_, command)| command).unwrap_or_default();
+    command.to_string_lossy().split_whitespace().map(str::to_owned).collect()
+}

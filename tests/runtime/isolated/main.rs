@@ -1,0 +1,24 @@
+//! Tests that need a process to themselves: they count what it holds, change its limits or its
+//! signals, or end it. Each starts this binary again, to run only that test.
+
+#[path = "../support.rs"]
+mod support;
+#[path = "../waits.rs"]
+mod waits;
+
+mod child;
+
+mod allocations;
+mod crashes;
+mod descriptors;
+mod idle;
+mod leaks;
+mod signals;
+
+// These read /proc, or stand in for functions of Linux's C library.
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
+mod proc;
+#[cfg(target_os = "linux")]
+mod system_calls;
