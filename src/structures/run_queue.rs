@@ -13,7 +13,7 @@
 //! copies are forgotten.
 
 use std::marker::PhantomData;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{array, ptr};
 
 use super::primitives::{Arc, AtomicPtr, AtomicUsize, RING_CAPACITY};
@@ -161,8 +161,8 @@ impl<T: Word> Shared<T> {
 
     /// Moves the head past `count` items, unless someone else has moved it first.
     fn claim(&self, head: usize, count: usize) -> bool {
-        // Release pairs with `push` and `span`; Acquire passes on the claims before ours.
-        self.head.compare_exchange(head, head + count, AcqRel, Relaxed).is_ok()
+        // Release pairs with `push` and `span`. The `span` that found `head` has done the acquiring.
+        self.head.compare_exchange(head, head + count, Release, Relaxed).is_ok()
     }
 
     /// Never inlined, so that its kilobyte of copies is not part of every task's stack frame.

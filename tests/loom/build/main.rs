@@ -1,0 +1,124 @@
+//! Copies files from the runtime's `src/` into `OUT_DIR`: once as they are, and once for each mutant.
+//! Each set of copies becomes a module that is laid out like the runtime, with the models inside it.
+
+mod subjects;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use subjects::SUBJECTS;
+
+/// Some files of the runtime that are checked together.
+struct Subject {
+    /// Its models are the public functions in `src/models/NAME.rs`.
+    name: &'static str,
+    files: &'static [&'static str],
+    mutants: &'static [Mutant],
+}
+
+/// A change to the runtime that `model` must fail on, with `symptom` in its output.
+struct Mutant {
+    name: &'static str,
+    /// Text that occurs exactly once in the subject's files.
+    from: &'static str,
+    to: &'static str,
+    model: &'static str,
+    symptom: &'static str,
+}
+
+/// A path under `src/`, without its extension, and that file's text.
+type Source = (&'static str, String);
+
+fn main() {
+    let mut code = String::new();
+    for subject in SUBJECTS {
+        let sources: Vec<Source> = (subject.files.iter())
+            .map(|&file| (file, read(&in_crate(&format!("../../src/{file}.rs")))))
+            .collect();
+        code += &format!("mod {} {{\n{}", subject.name, real(subject, &sources));
+        for mutant in subject.mutants {
+            code += &mutated(subject, mutant, &sources);
+        }
+        code += "}\n";
+    }
+    fs::write(in_output("subjects.rs"), code).unwrap();
+}
+
+/// The code as it is, and a test for each model.
+fn real(subject: &Subject, sources: &[Source]) -> String {
+    let mut tests = String::new();
+    for line in read(&models_of(subject)).lines() {
+        if let Some(model) = line.strip_prefix("pub fn ").and_then(|rest| rest.split('(').next()) {
+            tests += &format!("#[test] fn {model}() {{ models::{model}() }}\n");
+        }
+    }
+    assert!(!tests.is_empty(), "{} has no models", subject.name);
+    module(subject, "real", sources, &tests)
+}
+
+/// The code with one change, and a test that its model fails.
+fn mutated(subject: &Subject, mutant: &Mutant, sources: &[Source]) -> String {
+    let Mutant { name, from, to, model, symptom } = mutant;
+    let count: usize = sources.iter().map(|(_, text)| text.matches(from).count()).sum();
+    assert!(
+        count == 1,
+        "the mutant {name} needs `{from}` once in {:?}, but it is there {count} times; \
+         update tests/loom/build/subjects.rs",
+        subject.files,
+    );
+    let sources: Vec<Source> =
+        sources.iter().map(|(file, text)| (*file, text.replace(from, to))).collect();
+    let test = format!(
+        "#[test] fn is_caught() {{ crate::mutant::must_fail(module_path!(), models::{model}, {symptom:?}) }}\n"
+    );
+    format!("#[allow(warnings, clippy::all)]\n{}", module(subject, name, &sources, &test))
+}
+
+/// Whatever the copies import and is not among them comes from `stand_ins`.
+fn module(subject: &Subject, name: &str, sources: &[Source], tests: &str) -> String {
+    let root = format!("crate::{}::{name}", subject.name);
+    let mut layers = BTreeMap::<&str, String>::new();
+    for (file, text) in sources {
+        let copy = in_output(&format!("{}/{name}/{file}.rs", subject.name));
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::write(&copy, adapt(text, &root)).unwrap();
+        let (layer, leaf) = file.split_once('/').expect("each file is in a layer's folder");
+        *layers.entry(layer).or_default() += &format!("#[path = {copy:?}] pub mod {leaf};\n");
+    }
+    let mut code = format!("mod {name} {{\n#[allow(unused_imports)] use crate::stand_ins::*;\n");
+    for (layer, files) in layers {
+        code += &format!(
+            "#[allow(dead_code, unused_imports)]\n\
+             mod {layer} {{\npub use crate::stand_ins::{layer}::*;\n{files}}}\n"
+        );
+    }
+    code + &format!("#[path = {:?}] mod models;\n{tests}}}\n", models_of(subject))
+}
+
+/// The only differences between a copy and its original. None moves a line.
+fn adapt(text: &str, root: &str) -> String {
+    text.replace("crate::", &format!("{root}::"))
+        // Files outside `structures` take their atomics and locks straight from std.
+        .replace("use std::sync::", "use crate::primitives::")
+        // loom's atomics cannot be made in a constant.
+        .replace("const fn ", "fn ")
+}
+
+fn read(path: &Path) -> String {
+    println!("cargo::rerun-if-changed={}", path.display());
+    let text = fs::read_to_string(path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+    text.replace("\r\n", "\n")
+}
+
+fn models_of(subject: &Subject) -> PathBuf {
+    in_crate(&format!("src/models/{}.rs", subject.name))
+}
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap()).join(path)
+}
+
+fn in_output(path: &str) -> PathBuf {
+    Path::new(&env::var_os("OUT_DIR").unwrap()).join(path)
+}

@@ -1,0 +1,228 @@
+//! The spinning and idle protocol, under a worker's loop that has one queue and a poller.
+//!
+//! A model's tasks each keep their thread until all have started, and then the last one halts the
+//! runtime. So a task that is left queued while workers sleep is a deadlock.
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use loom::sync::{Condvar, Mutex};
+use loom::thread;
+
+use super::structures::idle::{Idle, Surroundings};
+use crate::explore::with_preemptions;
+use crate::primitives::AtomicUsize;
+
+struct Processor;
+
+#[derive(Clone)]
+struct Runtime(Arc<Shared>);
+
+struct Shared {
+    idle: Idle<Processor>,
+    /// Relaxed, like the global queue's length, so only the protocol's fences order it.
+    queued: AtomicUsize,
+    kernel: Mutex<Kernel>,
+    kernel_has_news: Condvar,
+    poller_slept: Condvar,
+    unstarted_tasks: Mutex<usize>,
+    task_started: Condvar,
+    /// Whether a task gives its processor away before it waits, as in `blocking`.
+    hands_off: bool,
+}
+
+#[derive(Default)]
+struct Kernel {
+    events: usize,
+    is_interrupted: bool,
+    has_sleeper: bool,
+}
+
+impl Surroundings for Runtime {
+    fn has_queued_tasks(&self) -> bool {
+        self.0.queued.load(Relaxed) > 0
+    }
+
+    fn start_worker(&self) -> bool {
+        let runtime = self.clone();
+        thread::spawn(move || runtime.work());
+        true
+    }
+
+    fn interrupt_poller(&self) {
+        self.tell_kernel(|kernel| kernel.is_interrupted = true);
+    }
+}
+
+impl Runtime {
+    /// There are just enough workers for each task to have one.
+    fn start(procs: usize, tasks: usize) -> Runtime {
+        let runtime = Runtime(Arc::new(Shared {
+            idle: Idle::new((0..procs).map(|_| Processor).collect(), tasks),
+            queued: AtomicUsize::new(0),
+            kernel: Mutex::default(),
+            kernel_has_news: Condvar::new(),
+            poller_slept: Condvar::new(),
+            unstarted_tasks: Mutex::new(tasks),
+            task_started: Condvar::new(),
+            hands_off: tasks > procs,
+        }));
+        runtime.start_worker();
+        runtime
+    }
+
+    /// As `ready::inject`.
+    fn inject(&self) {
+        self.0.queued.fetch_add(1, Relaxed);
+        self.0.idle.wake_worker(self);
+    }
+
+    /// As `worker::work`.
+    fn work(&self) {
+        while let Some(processor) = self.0.idle.wait_for_processor(self, || self.sleep_in_poller())
+        {
+            self.run_tasks(processor);
+        }
+    }
+
+    /// As `worker::run_tasks` and `Search::find_task`.
+    fn run_tasks(&self, processor: Processor) {
+        let idle = &self.0.idle;
+        let mut is_spinning = true;
+        while self.take_task() {
+            if mem::take(&mut is_spinning) {
+                idle.stop_spinning(self);
+            }
+            if self.0.hands_off {
+                idle.hand_off(self, processor);
+                self.run_task();
+                return idle.add_free_worker();
+            }
+            self.run_task();
+        }
+        idle.release(self, processor, is_spinning || idle.start_spinning());
+    }
+
+    fn take_task(&self) -> bool {
+        self.0.queued.fetch_update(Relaxed, Relaxed, |queued| queued.checked_sub(1)).is_ok()
+    }
+
+    fn run_task(&self) {
+        let mut unstarted = self.0.unstarted_tasks.lock().unwrap();
+        *unstarted -= 1;
+        let is_last = *unstarted == 0;
+        drop(unstarted);
+        self.0.task_started.notify_all();
+        if is_last { self.0.idle.halt(self) } else { self.wait_until_unstarted(0) }
+    }
+
+    fn wait_until_unstarted(&self, count: usize) {
+        let mut unstarted = self.0.unstarted_tasks.lock().unwrap();
+        while *unstarted > count {
+            unstarted = self.0.task_started.wait(unstarted).unwrap();
+        }
+    }
+
+    /// As `Search::sleep_in_poller`. Each event wakes one task.
+    fn sleep_in_poller(&self) -> bool {
+        let mut kernel = self.0.kernel.lock().unwrap();
+        while kernel.events == 0 && !kernel.is_interrupted {
+            kernel.has_sleeper = true;
+            self.0.poller_slept.notify_one();
+            kernel = self.0.kernel_has_news.wait(kernel).unwrap();
+        }
+        let events = mem::take(&mut *kernel).events;
+        drop(kernel);
+        if events > 0 {
+            self.0.queued.fetch_add(events, Relaxed);
+        }
+        events > 0
+    }
+
+    /// Leaves one worker in the poller, and a second free: on watch, asleep, or on its way there.
+    fn raise_false_alarm(&self) {
+        self.wait_for_poller();
+        self.0.idle.wake_worker(self);
+        self.wait_for_poller();
+    }
+
+    fn wait_for_poller(&self) {
+        let mut kernel = self.0.kernel.lock().unwrap();
+        while !mem::take(&mut kernel.has_sleeper) {
+            kernel = self.0.poller_slept.wait(kernel).unwrap();
+        }
+    }
+
+    fn tell_kernel(&self, news: impl FnOnce(&mut Kernel)) {
+        news(&mut self.0.kernel.lock().unwrap());
+        self.0.kernel_has_news.notify_one();
+    }
+}
+
+pub fn a_task_that_comes_as_the_last_spinner_gives_up_is_run() {
+    with_preemptions(4, || {
+        let runtime = Runtime::start(1, 1);
+        // For a task that someone else has taken, so this worker will find nothing.
+        runtime.0.idle.wake_worker(&runtime);
+        runtime.inject();
+    });
+}
+
+pub fn two_tasks_get_two_processors() {
+    with_preemptions(2, || {
+        let runtime = Runtime::start(2, 2);
+        runtime.inject();
+        runtime.inject();
+    });
+}
+
+pub fn two_events_in_one_poll_get_two_processors() {
+    with_preemptions(3, || Runtime::start(2, 2).tell_kernel(|kernel| kernel.events += 2));
+}
+
+pub fn someone_polls_while_the_poller_runs_a_task() {
+    with_preemptions(3, || {
+        let runtime = Runtime::start(2, 2);
+        runtime.tell_kernel(|kernel| kernel.events += 1);
+        runtime.wait_until_unstarted(1);
+        runtime.tell_kernel(|kernel| kernel.events += 1);
+    });
+}
+
+pub fn a_task_wakes_a_worker_that_is_asleep() {
+    with_preemptions(2, || {
+        let runtime = Runtime::start(2, 2);
+        runtime.raise_false_alarm();
+        runtime.inject();
+        runtime.inject();
+    });
+}
+
+pub fn the_worker_on_watch_takes_over_the_poller() {
+    with_preemptions(2, || {
+        let runtime = Runtime::start(2, 2);
+        runtime.raise_false_alarm();
+        runtime.tell_kernel(|kernel| kernel.events += 1);
+        runtime.wait_until_unstarted(1);
+        runtime.tell_kernel(|kernel| kernel.events += 1);
+    });
+}
+
+pub fn a_processor_that_is_handed_off_finds_a_worker() {
+    with_preemptions(3, || {
+        let runtime = Runtime::start(1, 2);
+        runtime.inject();
+        runtime.inject();
+    });
+}
+
+/// Sysmon plays the second task, so the first keeps its processor busy until sysmon has woken.
+pub fn sysmon_wakes_when_a_processor_is_busy() {
+    with_preemptions(2, || {
+        let runtime = Runtime::start(2, 2);
+        runtime.tell_kernel(|kernel| kernel.events += 1);
+        assert!(runtime.0.idle.wait_until_busy());
+        runtime.run_task();
+    });
+}
