@@ -17,7 +17,7 @@ mod subject;
 use anyhow::{Result, bail};
 
 pub use self::outcome::{Outcome, Reading};
-pub use self::subject::{Limits, Subject};
+pub use self::subject::{FIRST_WITH_PROCS, Limits, Subject};
 
 pub struct Experiment {
     pub name: &'static str,

@@ -1,16 +1,21 @@
 //! `cargo lab`: run, measure and compare the chapters. Each subcommand is one module.
 
+mod bench;
 mod book;
 mod carry;
+mod check;
 mod diff;
 mod exercise;
 mod experiment;
+mod peers;
 mod run;
+mod soak;
 mod sources;
 mod supervisor;
 mod tour;
 mod trace;
 mod trial;
+mod wrk;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -48,6 +53,12 @@ enum Command {
     Exercise(exercise::Args),
     /// Record a trace of the scheduler in a short scenario
     Trace(trace::Args),
+    /// Measure the finished runtime against Go, tokio, may and bare epoll
+    Bench(bench::Args),
+    /// Keep the `http` example under load, beside badly behaved clients, and watch for leaks
+    Soak(soak::Args),
+    /// Run a chapter's checks and experiments on a server of your own
+    Check(check::Args),
     /// For maintainers: merge an edit to a chapter into the later chapters
     Carry(carry::Args),
 }
@@ -73,6 +84,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Book(args) => book::main(&lab, args),
         Command::Exercise(args) => exercise::main(&lab, args),
         Command::Trace(args) => trace::main(&lab, args),
+        Command::Bench(args) => bench::main(&lab, args),
+        Command::Soak(args) => soak::main(&lab, args),
+        Command::Check(args) => check::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),
     }
 }

@@ -1,5 +1,6 @@
 //! `cargo lab tour`: every experiment on every chapter.
 
+mod others;
 mod scoreboard;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::Lab;
-use crate::experiment::{self, Limits, Outcome, Subject};
+use crate::experiment::{self, Experiment, Limits, Outcome, Subject};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +27,9 @@ pub struct Args {
     /// Go past 1,000 connections and 512 MB, as far as the machine allows
     #[arg(long)]
     full: bool,
+    /// Add rows for Go, tokio, Node.js, Java NIO and Python asyncio, where they are installed
+    #[arg(long)]
+    others: bool,
 }
 
 #[derive(Serialize)]
@@ -37,13 +41,29 @@ struct Tour {
     limits: Limits,
     seconds: f64,
     chapters: Vec<Row>,
+    others: Vec<Row>,
+    /// The other models that are not installed, and how to get them.
+    skipped: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct Row {
-    number: u32,
+    /// The chapter's, or `None` for another model.
+    number: Option<u32>,
     name: String,
     results: BTreeMap<&'static str, Outcome>,
+}
+
+impl Tour {
+    fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.chapters.iter().chain(&self.others)
+    }
+}
+
+impl Row {
+    fn label(&self) -> String {
+        format!("{:>2} {}", self.number.map_or(String::new(), |it| it.to_string()), self.name)
+    }
 }
 
 pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
@@ -53,9 +73,17 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let chapters: Vec<_> = lab.catalogue.chapters().iter().filter(is_wanted).collect();
     let limits = Limits::new(args.full)?;
     let subjects = Subject::chapters(lab, &chapters, true, limits)?;
+    let mut skipped = Vec::new();
+    let others = if args.others { others::build(lab, limits, &mut skipped)? } else { Vec::new() };
 
+    let ours = chapters.iter().zip(subjects).map(|(it, subject)| {
+        (Row { number: Some(it.number), name: it.name.clone(), results: BTreeMap::new() }, subject)
+    });
+    let theirs = others.into_iter().map(|(name, subject)| {
+        (Row { number: None, name: name.into(), results: BTreeMap::new() }, subject)
+    });
     let start = Instant::now();
-    let rows = measure(&chapters, &subjects)?;
+    let mut rows = measure(ours.chain(theirs).collect())?;
     let tour = Tour {
         os: env::consts::OS,
         arch: env::consts::ARCH,
@@ -63,35 +91,38 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
         kqueue_model: lab.build.kqueue_model,
         limits,
         seconds: start.elapsed().as_secs_f64(),
+        others: rows.split_off(chapters.len()),
         chapters: rows,
+        skipped,
     };
     let text = match args.json {
         true => serde_json::to_string_pretty(&tour)?,
         false => scoreboard::render(&tour),
     };
     writeln!(io::stdout(), "{text}")?;
-    let failed = tour.chapters.iter().flat_map(|row| row.results.values()).any(Outcome::has_failed);
+    let failed = tour.rows().flat_map(|row| row.results.values()).any(Outcome::has_failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 /// Runs one experiment at a time, since two at once would measure each other.
-fn measure(chapters: &[&Chapter], subjects: &[Subject]) -> Result<Vec<Row>> {
+fn measure(blank_rows: Vec<(Row, Subject)>) -> Result<Vec<Row>> {
+    let total = blank_rows.len();
     let style = ProgressStyle::with_template("[{bar:30}] {pos}/{len} {msg}")?.progress_chars("=> ");
-    let bar = ProgressBar::new((chapters.len() * experiment::ALL.len()) as u64).with_style(style);
+    let bar = ProgressBar::new((total * experiment::ALL.len()) as u64).with_style(style);
     let mut rows = Vec::new();
-    for (chapter, subject) in chapters.iter().zip(subjects) {
+    for (mut row, subject) in blank_rows {
+        let label = row.label().trim().to_owned();
         if bar.is_hidden() {
-            // A log file gets a line a chapter. Progress is not worth failing for.
-            let place = format!("{}/{}", rows.len() + 1, chapters.len());
-            let _ = writeln!(io::stderr(), "measuring {} ({place})", chapter.label());
+            // A log file gets a line a row. Progress is not worth failing for.
+            let _ = writeln!(io::stderr(), "measuring {label} ({}/{total})", rows.len() + 1);
         }
-        let mut results = BTreeMap::new();
+        let run = if row.number.is_some() { Experiment::run } else { others::run };
         for experiment in &experiment::ALL {
-            bar.set_message(format!("{}: {}", chapter.label(), experiment.name));
-            results.insert(experiment.name, experiment.run(subject));
+            bar.set_message(format!("{label}: {}", experiment.name));
+            row.results.insert(experiment.name, run(experiment, &subject));
             bar.inc(1);
         }
-        rows.push(Row { number: chapter.number, name: chapter.name.clone(), results });
+        rows.push(row);
     }
     bar.finish_and_clear();
     Ok(rows)

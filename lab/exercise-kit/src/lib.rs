@@ -13,6 +13,7 @@
 
 mod binary;
 mod rest;
+mod threads;
 
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -23,8 +24,11 @@ pub use binary::Binary;
 pub use chapter_tests::flood::Flood;
 pub use chapter_tests::observe;
 pub use harness::{Client, PATIENCE, Server, Signal};
+#[cfg(feature = "loom")]
+pub use loom;
 pub use rest::{calms_down, comes_to_rest, stuck_reader, works_without_sleeping};
 use socket2::{Domain, SockRef, Socket, Type};
+pub use threads::{alone, cpu_time, others_fall_asleep, with_no_room_for_hogs};
 pub use {nix, socket2};
 
 /// The exercise's own server, to be started as chapter `$chapter`'s would be.

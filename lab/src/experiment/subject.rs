@@ -14,7 +14,7 @@ use crate::Lab;
 /// The first chapter that is a runtime with Gs, and so has probes.
 const FIRST_WITH_GS: u32 = 7;
 /// The first chapter that understands `--procs`.
-const FIRST_WITH_PROCS: u32 = 10;
+pub const FIRST_WITH_PROCS: u32 = 10;
 
 /// The same on every machine, so that "more stalled clients than Ps" holds on all of them.
 pub const PROCS: usize = 2;

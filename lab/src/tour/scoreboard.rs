@@ -11,13 +11,14 @@ const LABEL: usize = 18;
 
 pub fn render(tour: &Tour) -> String {
     let mut lines = headings();
-    lines.extend(tour.chapters.iter().map(row));
+    lines.extend(tour.rows().map(row));
     lines.push(String::new());
     lines.push("* marks a wall. `cargo lab try CHAPTER EXPERIMENT` explains any cell.".into());
     lines.push(String::new());
     lines.extend(ALL.iter().map(|it| hanging(&format!("{:13}", it.name), it.figure)));
     lines.push(String::new());
-    lines.extend(notes(&tour.chapters));
+    lines.extend(notes(tour));
+    lines.extend(tour.skipped.iter().map(|it| hanging("Skipped ", it)));
 
     let Tour { os, arch, cores, seconds, limits, .. } = tour;
     let model = if tour.kqueue_model { " over the kqueue model" } else { "" };
@@ -63,7 +64,7 @@ fn headings() -> Vec<String> {
 }
 
 fn row(row: &Row) -> String {
-    line(&format!("{:>2} {}", row.number, row.name), |it| cell(&row.results[it.name]))
+    line(&row.label(), |it| cell(&row.results[it.name]))
 }
 
 fn cell(outcome: &Outcome) -> String {
@@ -77,15 +78,16 @@ fn cell(outcome: &Outcome) -> String {
 }
 
 /// Why each cell without a figure has none. Cells with the same reason share a line.
-fn notes(rows: &[Row]) -> Vec<String> {
+fn notes(tour: &Tour) -> Vec<String> {
     struct Note<'a> {
         sign: String,
         reason: &'a str,
         chapters: Vec<u32>,
+        others: Vec<&'a str>,
         experiments: Vec<&'a str>,
     }
     let mut notes: Vec<Note> = Vec::new();
-    for (row, experiment) in rows.iter().flat_map(|row| ALL.iter().map(move |it| (row, it))) {
+    for (row, experiment) in tour.rows().flat_map(|row| ALL.iter().map(move |it| (row, it))) {
         let outcome = &row.results[experiment.name];
         let (Outcome::NotApplicable { reason }
         | Outcome::Absent { reason }
@@ -95,15 +97,25 @@ fn notes(rows: &[Row]) -> Vec<String> {
         };
         let index = notes.iter().position(|note| note.reason == reason).unwrap_or_else(|| {
             let sign = console::pad_str(&cell(outcome), 4, console::Alignment::Left, None).into();
-            notes.push(Note { sign, reason, chapters: vec![], experiments: vec![] });
+            notes.push(Note {
+                sign,
+                reason,
+                chapters: vec![],
+                others: vec![],
+                experiments: vec![],
+            });
             notes.len() - 1
         });
-        push_new(&mut notes[index].chapters, row.number);
+        match row.number {
+            Some(number) => push_new(&mut notes[index].chapters, number),
+            None => push_new(&mut notes[index].others, &row.name),
+        }
         push_new(&mut notes[index].experiments, experiment.name);
     }
     let text = |note: &Note| {
-        let (experiments, chapters) = (note.experiments.join(", "), ranges(&note.chapters));
-        hanging(&note.sign, &format!("{experiments} in {chapters}: {}", note.reason))
+        let rows = ranges(&note.chapters).chain(note.others.iter().map(|&name| name.to_owned()));
+        let (experiments, rows) = (note.experiments.join(", "), Vec::from_iter(rows).join(", "));
+        hanging(&note.sign, &format!("{experiments} in {rows}: {}", note.reason))
     };
     notes.iter().map(text).chain((!notes.is_empty()).then(String::new)).collect()
 }
@@ -114,13 +126,12 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-/// `1-4, 7`
-fn ranges(numbers: &[u32]) -> String {
-    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+/// `1-4` and `7`
+fn ranges(numbers: &[u32]) -> impl Iterator<Item = String> {
+    numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
-    });
-    runs.collect::<Vec<_>>().join(", ")
+    })
 }
 
 fn hanging(heading: &str, text: &str) -> String {
@@ -138,7 +149,7 @@ mod tests {
 
     fn board(numbers: &[u32], outcome: impl Fn(&Experiment) -> Outcome) -> String {
         let row = |&number| Row {
-            number,
+            number: Some(number),
             name: "level-triggered".into(),
             results: ALL.iter().map(|it| (it.name, outcome(it))).collect(),
         };
@@ -150,6 +161,8 @@ mod tests {
             limits: Limits { connections: 25_000, gs: 0, memory: 0 },
             seconds: 1000.0,
             chapters: numbers.iter().map(row).collect(),
+            others: vec![],
+            skipped: vec![],
         };
         console::strip_ansi_codes(&render(&tour)).into()
     }

@@ -1,8 +1,12 @@
 //! A small checkout in a temporary folder, with a space in its path.
 
+// Each test file is a crate of its own, and none uses all of this.
+#![allow(dead_code)]
+
 use std::fs;
 use std::process::Command;
 
+use chapter_tests::observe::eventually;
 use tempfile::TempDir;
 
 pub struct Checkout(TempDir);
@@ -11,6 +15,32 @@ pub struct Checkout(TempDir);
 pub struct Run {
     pub text: String,
     pub succeeded: bool,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        Run { text, succeeded: output.status.success() }
+    }
+
+    /// Asserts the outcome, and that each phrase was printed, however its lines were wrapped.
+    #[track_caller]
+    pub fn assert(&self, succeeded: bool, phrases: &[&str]) {
+        let flat = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let missing: Vec<_> = phrases.iter().filter(|phrase| !flat.contains(**phrase)).collect();
+        assert!(missing.is_empty(), "{missing:?} is not in:\n{}", self.text);
+        assert_eq!(self.succeeded, succeeded, "{}", self.text);
+    }
+}
+
+/// Waits for the end of a process that is not our child. One that nobody has reaped has ended too.
+pub fn await_end(id: &str) {
+    let has_ended = || {
+        let state = Command::new("ps").args(["-o", "state=", "-p", id.trim()]).output()?.stdout;
+        Ok(matches!(state.trim_ascii(), [] | [b'Z', ..]))
+    };
+    eventually(&format!("process {id} had ended"), has_ended).unwrap();
 }
 
 impl Checkout {
@@ -50,17 +80,23 @@ impl Checkout {
     }
 
     pub fn lab(&self, args: &[&str]) -> Run {
-        // Any folder of the checkout will do.
+        Run::of(&mut self.lab_command(args))
+    }
+
+    pub fn lab_command(&self, args: &[&str]) -> Command {
         let mut lab = self.command(env!("CARGO_BIN_EXE_lab"));
-        let output = lab.args(args).current_dir(self.path("chapters")).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        Run { text, succeeded: output.status.success() }
+        // Any folder of the checkout will do.
+        lab.args(args).current_dir(self.path("chapters"));
+        lab
     }
 
     /// A command that sees none of the user's git settings, and no other repository.
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        command.env_clear();
+        for name in ["PATH", "CARGO", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"] {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
         command.env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.0.path());
         command
     }

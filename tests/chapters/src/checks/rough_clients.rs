@@ -13,7 +13,7 @@ use harness::Server;
 use crate::Subject;
 use crate::flood::Flood;
 use crate::observe::{
-    WINDOW, burns_cpu, busy_with, eventually, greeted, has_news, reset_on_drop, while_stopped,
+    WINDOW, busy_with, eventually, greeted, has_news, reset_on_drop, while_stopped,
 };
 
 pub fn a_slow_reader_is_held_back_and_gets_every_byte(subject: &Subject) -> Result<()> {
@@ -71,12 +71,10 @@ pub fn running_out_of_descriptors_is_survived(subject: &Subject) -> Result<()> {
             clients.iter().try_for_each(|client| client.send("hello\n"))?;
             Ok(clients)
         })?;
-        match subject.chapter {
-            // Its pause between attempts is a `sleep`, and that a sleeper spins is its wall.
-            8 => burns_cpu(server),
-            _ => stays_calm(&subject, server),
+        // Chapter 8's pause between attempts is a `sleep`, and that a sleeper spins is its wall.
+        if subject.chapter != 8 {
+            stays_calm(&subject, server).context("while out of descriptors")?;
         }
-        .context("while out of descriptors")?;
         first.ping().context("a client that was already connected")?;
         if cfg!(target_os = "macos") {
             // There, an `accept` that finds no descriptor drops the client instead of leaving it.

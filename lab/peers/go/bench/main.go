@@ -1,0 +1,68 @@
+// The workloads in Go. The command line, constants and figures are those of ../../common.
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"os"
+	"runtime"
+	"strconv"
+)
+
+const usage = "usage: PROGRAM WORKLOAD PROCS [TASKS COUNT]; docs/bench.md lists the workloads"
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) < 2 {
+		log.Fatal(usage)
+	}
+	runtime.GOMAXPROCS(number(2))
+	tasks, count := number(3), number(4)
+	switch os.Args[1] {
+	case "yield":
+		timeEach(count, func(count int) int { return yields(tasks, count) })
+	case "spawn":
+		timeEach(count, func(count int) int { return spawns(tasks, count) })
+	case "channel":
+		timeEach(count, roundTrips)
+	case "sleep":
+		naps(count)
+	case "timers":
+		timers(tasks, count)
+	case "fan-out":
+		fanOut(tasks, count)
+	case "parked":
+		parked(tasks)
+	case "echo":
+		serve(func() {})
+	case "spin":
+		serve(spin)
+	case "block", "unwrapped": // Go wraps every system call itself.
+		serve(block)
+	case "http":
+		serveHTTP()
+	default:
+		log.Fatal(usage)
+	}
+}
+
+func number(index int) int {
+	if index >= len(os.Args) {
+		return 1
+	}
+	number, err := strconv.Atoi(os.Args[index])
+	if err != nil || number < 1 {
+		log.Fatal(usage)
+	}
+	return number
+}
+
+func report(figures map[string]float64) {
+	check(json.NewEncoder(os.Stdout).Encode(figures))
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

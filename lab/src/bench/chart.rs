@@ -1,0 +1,69 @@
+//! A workload as a bar chart, in the book's figure format. The book draws that as SVG in the colours
+//! of the reader's theme.
+
+use super::contender::Contender;
+use super::results::{Row, Summary};
+use super::tables::figure;
+
+/// Where the bars start, and how long the longest is. The rest of the width is for its label.
+const LEFT: f64 = 84.0;
+const LONGEST: f64 = 310.0;
+const PITCH: f64 = 24.0;
+const THICKNESS: f64 = 16.0;
+
+/// `rows` are one workload's, and share a scale that starts at zero.
+pub fn draw(rows: &[Row]) -> String {
+    let workload = rows[0].workload;
+    let runs = rows.iter().flat_map(|row| &row.cells).filter_map(|it| it.summary(workload.figure));
+    let largest = runs.map(|it| it.max).fold(f64::MIN_POSITIVE, f64::max);
+    let length = |value: f64| (value / largest * LONGEST).round().max(1.0);
+
+    let mut alt = format!("alt A bar chart of {}. Shorter is better.", workload.title);
+    let mut shapes = Vec::new();
+    let mut y = PITCH / 2.0;
+    for row in rows {
+        let heading = if row.procs == 1 { "1 P".into() } else { format!("{} Ps", row.procs) };
+        alt += &format!("\nalt On {heading}:");
+        shapes.push(format!("text {LEFT},{y} \"{heading}\" left bold small"));
+        for cell in &row.cells {
+            y += PITCH;
+            shapes.push(format!("text {},{y} \"{}\" right small", LEFT - 8.0, cell.contender));
+            let Some(Summary { median, min, max }) = cell.summary(workload.figure) else {
+                alt += &format!(" {} fails;", cell.contender);
+                shapes.push(format!("text {LEFT},{y} \"fails\" left small bad"));
+                continue;
+            };
+            let label = format!("{} {}", figure(median), workload.unit);
+            alt += &format!(" {} {label};", cell.contender);
+            let style = if cell.contender == Contender::Netpoller { "run" } else { "faint" };
+            let top = y - THICKNESS / 2.0;
+            shapes.push(format!("box {LEFT},{top} {},{THICKNESS} \"\" {style}", length(median)));
+            let (from, to) = (LEFT + length(min), LEFT + length(max));
+            shapes.push(format!("line {from},{y} {to},{y}"));
+            shapes.push(format!("text {},{y} \"{label}\" left small", to + 6.0));
+        }
+        y += PITCH * 1.5;
+    }
+    format!("{alt}\n{}\n", shapes.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::results::Cell;
+    use crate::bench::workload::Workload;
+
+    #[test]
+    fn bars_are_in_proportion_and_a_failure_has_none() {
+        let cell = |contender, ns| Cell {
+            samples: vec![[("ns".into(), ns)].into()],
+            ..Cell::new(contender)
+        };
+        let failed = Cell { failure: Some("reset".into()), ..cell(Contender::May, 900.0) };
+        let cells = vec![cell(Contender::Netpoller, 20.0), cell(Contender::Go, 40.0), failed];
+        let chart = draw(&[Row { workload: Workload::lookup("yield").unwrap(), procs: 1, cells }]);
+        let bars: Vec<_> = chart.lines().filter(|line| line.starts_with("box")).collect();
+        assert_eq!(bars, ["box 84,28 155,16 \"\" run", "box 84,52 310,16 \"\" faint"]);
+        assert!(chart.contains("On 1 P: netpoller 20.0 ns; Go 40.0 ns; may fails;"), "{chart}");
+    }
+}

@@ -1,0 +1,183 @@
+//! What is measured, and what netpoller aims for.
+
+use super::contender::Contender::{self, Epoll, Go, May, Tokio};
+
+#[derive(Debug)]
+pub struct Workload {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub method: Method,
+    /// Which of a run's figures is the headline.
+    pub figure: &'static str,
+    pub unit: &'static str,
+    pub procs: &'static [usize],
+    pub targets: &'static [Target],
+    /// The workload of which this one is ten times the size.
+    pub tenfold_of: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Method {
+    /// The contender does `job` and times itself.
+    InProcess { job: &'static str, tasks: u64, count: u64 },
+    /// It parks tasks, and we ask the OS what they cost.
+    Parked { tasks: u64 },
+    /// It serves `job`, and `load` times a bystander.
+    Stall { job: &'static str },
+    /// It echoes, and `load` keeps every connection busy.
+    Echo { connections: u64, millis: u64 },
+    /// It serves HTTP to wrk.
+    Http { connections: usize, seconds: u64 },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    /// The headline is at most this multiple of a peer's.
+    Ratio(f64, Contender),
+    /// The same, against the peer's figure in another workload.
+    RatioIn(f64, Contender, &'static str),
+    /// The median headline is at most this.
+    AtMost(f64),
+    /// No run has this figure above this bound.
+    Always { figure: &'static str, at_most: f64, meaning: &'static str },
+}
+
+const fn in_process(name: &'static str, title: &'static str, tasks: u64, count: u64) -> Workload {
+    let method = Method::InProcess { job: name, tasks, count };
+    let (figure, unit) = ("ns", "ns");
+    Workload { name, title, method, figure, unit, procs: &[1, 2], targets: &[], tenfold_of: None }
+}
+
+const fn stall(name: &'static str, title: &'static str, targets: &'static [Target]) -> Workload {
+    let method = Method::Stall { job: name };
+    Workload { method, figure: "ms", unit: "ms", targets, ..in_process(name, title, 0, 0) }
+}
+
+const fn tenfold(of: Workload, name: &'static str, title: &'static str) -> Workload {
+    let method = match of.method {
+        Method::InProcess { job, tasks, count } => {
+            Method::InProcess { job, tasks: 10 * tasks, count }
+        }
+        Method::Echo { connections, millis } => {
+            Method::Echo { connections: 10 * connections, millis }
+        }
+        _ => panic!("it has no size"),
+    };
+    Workload { name, title, method, procs: &[1], targets: &[], tenfold_of: Some(of.name), ..of }
+}
+
+const YIELD: Workload = Workload {
+    targets: &[Target::Ratio(0.75, May)],
+    ..in_process("yield", "a yield, among 100 tasks", 100, 2_000_000)
+};
+const SPAWN: Workload = Workload {
+    targets: &[Target::Ratio(0.5, Go)],
+    ..in_process("spawn", "a spawn and its join, in batches of 1,000", 1000, 300_000)
+};
+const TIMERS: Workload = Workload {
+    procs: &[1],
+    ..in_process("timers", "CPU a sleep, among 1,000 timers", 1000, 30_000)
+};
+const ECHO: Workload = Workload {
+    name: "echo",
+    title: "server CPU a 64-byte echo, on 100 connections",
+    method: Method::Echo { connections: 100, millis: 1000 },
+    figure: "cpu_us",
+    unit: "µs",
+    procs: &[1],
+    targets: &[Target::Ratio(1.05, Epoll), Target::Ratio(1.0, Tokio), Target::Ratio(0.85, Go)],
+    tenfold_of: None,
+};
+
+pub static ALL: [Workload; 17] = [
+    YIELD,
+    SPAWN,
+    Workload {
+        targets: &[Target::Ratio(0.5, Go)],
+        ..in_process("channel", "a round trip through two channels of capacity 1", 1, 200_000)
+    },
+    ECHO,
+    Workload {
+        name: "tail",
+        title: "the 99th percentile of an echo, on 10,000 busy connections",
+        method: Method::Echo { connections: 10_000, millis: 1600 },
+        figure: "p99_ms",
+        unit: "ms",
+        targets: &[Target::Ratio(1.0, Go), Target::Ratio(0.5, Tokio)],
+        ..ECHO
+    },
+    Workload {
+        figure: "late_us",
+        unit: "µs",
+        targets: &[
+            Target::Ratio(0.15, Go),
+            Target::Always { figure: "early", at_most: 0.0, meaning: "sleeps that end early" },
+            // A runtime that spun through even the last quarter of each sleep would be over this.
+            Target::Always { figure: "cpu_percent", at_most: 20.0, meaning: "% of a core used" },
+        ],
+        ..in_process("sleep", "how late a sleep of 200 µs ends", 1, 200)
+    },
+    stall("spin", "the longest wait while every P runs a bare loop", &[Target::Ratio(0.5, Go)]),
+    stall(
+        "block",
+        "the longest wait while every P is in a wrapped blocking call",
+        &[Target::AtMost(1.0)],
+    ),
+    stall(
+        "unwrapped",
+        "the longest wait while every P is in an unwrapped blocking call",
+        &[Target::RatioIn(0.5, Go, "spin")],
+    ),
+    Workload {
+        name: "http",
+        title: "server CPU an HTTP request from wrk, on 100 connections",
+        method: Method::Http { connections: 100, seconds: 2 },
+        targets: &[],
+        ..ECHO
+    },
+    Workload {
+        figure: "ms",
+        unit: "ms",
+        ..in_process("fan-out", "the time for 16 tasks that only compute", 16, 8_000_000)
+    },
+    TIMERS,
+    tenfold(YIELD, "yield-10x", "a yield, among 1,000 tasks"),
+    tenfold(SPAWN, "spawn-10x", "a spawn and its join, in batches of 10,000"),
+    tenfold(TIMERS, "timers-10x", "CPU a sleep, among 10,000 timers"),
+    tenfold(ECHO, "echo-10x", "server CPU a 64-byte echo, on 1,000 connections"),
+    Workload {
+        method: Method::Parked { tasks: 1_000_000 },
+        figure: "bytes",
+        unit: "bytes",
+        targets: &[Target::AtMost(5120.0)],
+        ..in_process("parked", "memory a task, with 1,000,000 parked", 0, 0)
+    },
+];
+
+impl Workload {
+    /// Finds a workload by name, in any letter case. The error lists the names.
+    pub fn lookup(typed: &str) -> Result<&'static Workload, String> {
+        let wanted = typed.trim().to_lowercase().replace(['_', ' '], "-");
+        ALL.iter().find(|it| it.name == wanted).ok_or_else(|| {
+            let list = ALL.iter().map(|it| format!("\n  {:10}  {}", it.name, it.title));
+            format!("the workloads are:{}", list.collect::<String>())
+        })
+    }
+
+    /// Memory comes out the same every time, and takes long to fill.
+    pub fn is_run_once(&self) -> bool {
+        matches!(self.method, Method::Parked { .. })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_ignore_case_and_blanks_and_a_wrong_one_lists_the_right_ones() {
+        assert_eq!(Workload::lookup(" Fan_Out\r").unwrap().name, "fan-out");
+        let message = Workload::lookup("fan").unwrap_err();
+        assert!(ALL.iter().all(|it| message.contains(&format!("\n  {} ", it.name))));
+    }
+}

@@ -1,0 +1,306 @@
+//! `cargo lab exercise`, as a reader uses it, on a book of one chapter that compiles in a moment.
+
+mod scratch;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use chapter_tests::observe::eventually;
+use chapter_tests::under_watchdog;
+use scratch::{Checkout, Run, await_end};
+
+const WORKSPACE: &str = r#"
+[workspace.dependencies]
+exercise-kit = { path = "kit" }
+support = { path = "chapters/support" }
+"#;
+
+const MANIFEST: &str = r#"
+[package]
+name = "ch01-sums"
+edition = "2024"
+[dependencies]
+support.workspace = true
+"#;
+
+const DETAILS: &str = r#"
+title = "Double it"
+kind = "build"
+difficulty = 1
+hints = ["A nudge.", "Nearly the answer."]
+why = "Twice is two times."
+cpu_seconds = 1
+"#;
+
+const OVERLAY: &str = r#"
+[starter]
+fails = "one_is_doubled"
+says = "not yet implemented"
+edit = [{ file = "src/lib.rs", body_of = "fn double(", with = "    todo!()\n" }]
+
+[[wrong]]
+name = "adds one"
+fails = "five_is_doubled"
+says = "left: 6"
+edit = [{ file = "src/lib.rs", find = "support::TWO * n", with = "n + 1" }]
+"#;
+
+const CHECKS: &str = "\
+/// Begin with the least.
+#[test]
+fn one_is_doubled() {
+    assert_eq!(ch01_sums::double(1), 2);
+}
+
+/// Doubling is not counting.
+#[test]
+fn five_is_doubled() {
+    assert_eq!(ch01_sums::double(5), 10);
+}
+";
+
+const EXERCISE: &str = "chapters/01-sums/exercises/1.1-double";
+const ANSWER: &str = "support::TWO * n";
+
+/// Starts a process that would stay for ten minutes, and notes its id and our own.
+const STRAY: &str = r#"
+    let stray = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    std::fs::write("ids.draft", format!("{} {}", stray.id(), std::process::id())).unwrap();
+    std::fs::rename("ids.draft", "ids").unwrap();"#;
+
+fn library(body: &str) -> String {
+    format!("pub fn double(n: u32) -> u32 {{\n    {body}\n}}\n")
+}
+
+fn book() -> Checkout {
+    let book = Checkout::with(&[
+        (".gitignore", "/work/\n"),
+        ("Cargo.toml", WORKSPACE),
+        ("Cargo.lock", "version = 4\n"),
+        ("rustfmt.toml", ""),
+        ("kit/Cargo.toml", "[package]\nname = \"exercise-kit\"\nedition = \"2024\"\n"),
+        ("kit/src/lib.rs", ""),
+        ("chapters/01-sums/src/lib.rs", &library(ANSWER)),
+        (&format!("{EXERCISE}/task.md"), "Write `double`.\n"),
+        (&format!("{EXERCISE}/exercise.toml"), DETAILS),
+        (&format!("{EXERCISE}/overlay.toml"), OVERLAY),
+        (&format!("{EXERCISE}/checks.rs"), CHECKS),
+    ]);
+    book.write("chapters/01-sums/Cargo.toml", MANIFEST);
+    book.write("chapters/support/Cargo.toml", "[package]\nname = \"support\"\nedition = \"2024\"");
+    book.write("chapters/support/src/lib.rs", "pub const TWO: u32 = 2;\n");
+    book.commit();
+    book
+}
+
+impl Checkout {
+    fn exercise(&self, line: &str) -> Run {
+        self.lab(&["exercise"].into_iter().chain(line.split(' ')).collect::<Vec<_>>())
+    }
+
+    /// Starts 1.1, and saves `body` as the answer.
+    fn answered(self, body: &str) -> Checkout {
+        self.exercise("start 1.1").assert(true, &[]);
+        self.write("work/1.1/src/lib.rs", &library(body));
+        self
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    fn await_end_of_strays(&self) {
+        self.read("work/1.1/ids").split(' ').for_each(await_end);
+    }
+}
+
+/// A run of the lab that a failing test does not leave behind.
+struct Background(Child);
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn an_exercise_goes_from_listed_to_solved() {
+    let book = book();
+    book.exercise("list").assert(true, &["1.1 Double it build easy -", "exercise start 1.1`"]);
+    book.exercise("check 1.1").assert(false, &["you have not started 1.1"]);
+    book.exercise("start").assert(true, &["Write `double`.", "Open work/1.1/src/lib.rs:2"]);
+    book.exercise("list").assert(true, &["easy started", "exercise check 1.1`"]);
+    book.exercise("check").assert(false, &["FAIL one is doubled", "Begin with the least."]);
+
+    book.write("work/1.1/src/lib.rs", &library("n +"));
+    book.exercise("check").assert(false, &["src/lib.rs:3", "It does not compile yet"]);
+    book.write("work/1.1/src/lib.rs", &library("n + 1"));
+    let run = book.exercise("check");
+    run.assert(false, &["ok one is doubled", "Doubling is not counting.", "1 of 2 passed"]);
+    book.write("work/1.1/src/lib.rs", &library("n + n").replace('\n', "\r\n"));
+    book.exercise("check").assert(true, &["Exercise 1.1 is solved."]);
+    book.exercise("list").assert(true, &["easy solved", "1 of 1 solved"]);
+
+    let mut cargo = book.command(env!("CARGO"));
+    Run::of(cargo.arg("test").current_dir(book.path("work/1.1"))).assert(true, &["2 passed"]);
+    assert_eq!(Run::of(book.command("git").args(["status", "--porcelain"])).text, "");
+}
+
+#[test]
+fn hints_come_one_at_a_time_and_the_solution_changes_nothing() {
+    let book = book().answered("mine");
+    let first = book.exercise("hint");
+    first.assert(true, &["Hint 1 of 2 A nudge."]);
+    assert!(!first.text.contains("Nearly"), "{}", first.text);
+    for _ in 0..2 {
+        book.exercise("hint").assert(true, &["A nudge.", "Nearly the answer.", "all of them"]);
+    }
+    book.exercise("solution").assert(true, &["- todo!() + support::TWO * n", "Twice is two"]);
+    assert_eq!(book.read("work/1.1/src/lib.rs"), library("mine"));
+}
+
+#[test]
+fn a_second_start_keeps_the_work_and_each_reset_keeps_a_backup() {
+    let book = book().answered("n + n");
+    book.exercise("start 1.1").assert(true, &["as you left it"]);
+    book.exercise("reset").assert(true, &["work/1.1.backup-1"]);
+    book.exercise("check").assert(false, &["not yet implemented"]);
+    book.exercise("reset").assert(true, &["work/1.1.backup-2"]);
+    book.exercise("check").assert(false, &["not yet implemented"]);
+
+    fs::remove_dir_all(book.path("work/1.1")).unwrap();
+    fs::rename(book.path("work/1.1.backup-1"), book.path("work/1.1")).unwrap();
+    book.exercise("check").assert(true, &["solved"]);
+}
+
+#[test]
+fn work_is_checked_as_it_was_after_a_pull() {
+    let (upstream, book) = (book(), Checkout::with(&[]));
+    book.git(&["fetch", upstream.path("").to_str().unwrap()]);
+    book.git(&["reset", "--hard", "FETCH_HEAD"]);
+    let book = book.answered(ANSWER);
+    let pull = || {
+        upstream.commit();
+        book.git(&["pull", "--ff-only", upstream.path("").to_str().unwrap()]);
+    };
+
+    upstream.write("chapters/support/src/lib.rs", "pub const PAIR: u32 = 2;\n");
+    upstream.write(&format!("{EXERCISE}/checks.rs"), &CHECKS.replace("10", "11"));
+    pull();
+    book.exercise("check").assert(true, &["has revised this exercise", "solved"]);
+
+    fs::remove_dir_all(upstream.path(EXERCISE)).unwrap();
+    pull();
+    book.exercise("start 1.1").assert(true, &["as you left it"]);
+    book.exercise("check 1.1").assert(true, &["solved"]);
+    book.exercise("reset 1.1").assert(false, &["there is no exercise"]);
+    assert_eq!(book.read("work/1.1/src/lib.rs"), library(ANSWER));
+}
+
+#[test]
+fn a_hang_a_spin_and_a_crash_are_diagnosed_and_leave_no_process() {
+    let book = book().answered("");
+    for (fault, diagnosis) in [
+        ("loop { std::thread::park() }", "It hung"),
+        ("loop { std::hint::spin_loop() }", "It spun, and was stopped after 1 s"),
+        ("std::process::abort()", "It crashed with SIGABRT"),
+        ("std::process::exit(0)", "exited in the middle of the check"),
+    ] {
+        book.write("work/1.1/src/lib.rs", &library(&format!("{STRAY} {fault}")));
+        book.exercise("check").assert(false, &[diagnosis, "Begin with the least."]);
+        book.await_end_of_strays();
+    }
+}
+
+#[test]
+fn a_lab_that_is_killed_in_mid_check_leaves_no_process() {
+    // It keeps waking, so that the lab sees no hang and is still waiting when it is killed.
+    let doze = "loop { std::thread::sleep(std::time::Duration::from_millis(100)) }";
+    let book = book().answered(&format!("{STRAY} {doze}"));
+    let mut lab = book.lab_command(&["exercise", "check"]);
+    let lab = Background(lab.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    eventually("the check had begun", || Ok(book.path("work/1.1/ids").exists())).unwrap();
+    drop(lab);
+    book.await_end_of_strays();
+}
+
+#[test]
+fn watching_checks_again_at_each_save_until_it_is_solved() {
+    let book = book().answered("n");
+    let mut lab = book.lab_command(&["exercise", "check", "--watch"]);
+    let mut lab = Background(lab.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut lines = BufReader::new(lab.0.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let session = move || {
+        let mut awaits = |text: &str| assert!(lines.any(|it| it.contains(text)), "no {text:?}");
+        for (news, next) in [("0 of 2", "n +"), ("not compile", "n + 1"), ("1 of 2", ANSWER)] {
+            awaits(news);
+            awaits("Watching");
+            // As editors save, so that the lab cannot see a file that is half written.
+            book.write("work/1.1/draft", &library(next));
+            fs::rename(book.path("work/1.1/draft"), book.path("work/1.1/src/lib.rs"))?;
+        }
+        awaits("is solved");
+        assert!(lines.last().is_some_and(|line| line.contains("none left")));
+        Ok(())
+    };
+    under_watchdog(session).unwrap();
+    assert!(lab.0.wait().unwrap().success());
+}
+
+#[test]
+fn an_unknown_id_is_answered_with_the_known_ones() {
+    let book = book();
+    book.exercise("hint").assert(false, &["say which exercise"]);
+    for verb in ["start", "check", "hint", "solution", "reset"] {
+        book.exercise(&format!("{verb} 1.9")).assert(false, &["no exercise", "1.1 Double it"]);
+        book.exercise(&format!("{verb} sums")).assert(false, &["an id looks like 6.2"]);
+    }
+}
+
+#[test]
+fn a_damaged_progress_file_is_named_and_left_alone() {
+    let book = book().answered("mine");
+    for (bytes, message) in [
+        (&b""[..], "progress.toml is damaged"),
+        (b"format = 1\n[exercises.\"1.", "progress.toml is damaged"),
+        (b"format = 1\nexercises = 3", "progress.toml is damaged"),
+        (b"\xff\0\0", "progress.toml is damaged"),
+        (b"format = 2", "newer release"),
+    ] {
+        fs::write(book.path("work/progress.toml"), bytes).unwrap();
+        for line in ["list", "start 1.1", "check 1.1", "hint 1.1", "reset 1.1"] {
+            book.exercise(line).assert(false, &[message]);
+        }
+        assert_eq!(fs::read(book.path("work/progress.toml")).unwrap(), bytes);
+    }
+    fs::remove_file(book.path("work/progress.toml")).unwrap();
+    book.exercise("list").assert(true, &["easy started"]);
+    assert_eq!(book.read("work/1.1/src/lib.rs"), library("mine"));
+}
+
+#[test]
+fn a_damaged_manifest_is_named_and_a_reset_mends_it() {
+    let book = book().answered("mine");
+    book.write("work/1.1/Cargo.toml", "[package");
+    book.exercise("check").assert(false, &["work/1.1/Cargo.toml is damaged", "reset 1.1"]);
+    book.exercise("reset").assert(true, &["Open work/1.1/src/lib.rs"]);
+    assert_eq!(book.read("work/1.1.backup-1/src/lib.rs"), library("mine"));
+}
+
+#[test]
+fn the_proof_fails_when_the_checks_cannot_tell_right_from_wrong() {
+    let book = book();
+    book.exercise("prove --repeat 2").assert(true, &["1 of 1 proofs hold"]);
+    for (file, text, complaint) in [
+        ("checks.rs", CHECKS.replace("10", "11"), "the solution: five_is_doubled failed"),
+        ("overlay.toml", OVERLAY.replace("todo!()", "n + n"), "the starter: one_is_doubled passed"),
+        ("overlay.toml", OVERLAY.replace("not yet", "never"), "failed without saying"),
+        ("overlay.toml", OVERLAY.replace("n + 1", "n + n"), "\"adds one\": five_is_doubled passed"),
+    ] {
+        book.write(&format!("{EXERCISE}/{file}"), &text);
+        book.exercise("prove").assert(false, &[complaint]);
+        book.git(&["restore", "."]);
+    }
+}
