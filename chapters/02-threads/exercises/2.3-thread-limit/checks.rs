@@ -1,0 +1,43 @@
+//! The checks for exercise 2.3. Each starts your server and talks to it.
+
+use exercise_kit::observe::{crowd, greeted, has_news, reset_on_drop};
+use exercise_kit::{Context, Result, binary, comes_to_rest, ensure};
+
+const MAX_CLIENTS: usize = 4;
+
+/// Four clients are served at once. The fifth hears nothing, and costs nothing, until any one of
+/// the four leaves.
+#[test]
+fn the_fifth_client_waits_for_a_place() -> Result<()> {
+    binary!(2).serve(|server| {
+        let mut served = crowd(server, MAX_CLIENTS).context("the first four")?;
+        let mut fifth = server.connect()?;
+        fifth.send("me too\n")?;
+        comes_to_rest(server)?;
+        ensure!(!has_news(&fifth)?, "the fifth client was answered or dropped at once");
+        served.remove(2).half_close()?;
+        fifth.expect("me too\n").context("after the third client had left")
+    })
+}
+
+/// The point of the limit is to save threads, so a client must do its waiting before it has one.
+#[test]
+fn waiting_clients_have_no_threads() -> Result<()> {
+    binary!(2).serve(|server| {
+        let _clients = (0..30).map(|_| server.connect()).collect::<Result<Vec<_>, _>>()?;
+        comes_to_rest(server)?;
+        let Some(threads) = server.figures()?.threads else {
+            eprintln!("not checked: this system does not count a process's threads");
+            return Ok(());
+        };
+        ensure!(threads as usize <= MAX_CLIENTS + 1, "30 clients have {threads} threads");
+        Ok(())
+    })
+}
+
+/// Ten clients in turn reset their connections, which makes `serve` return an error. If that path
+/// keeps its place, the server is full for ever after four.
+#[test]
+fn a_reset_frees_its_place() -> Result<()> {
+    binary!(2).serve(|server| (0..10).try_for_each(|_| reset_on_drop(&greeted(server)?)))
+}

@@ -1,0 +1,34 @@
+//! The checks for exercise 4.2. Most give your server 24 descriptors and 49 clients.
+
+use exercise_kit::observe::greeted;
+use exercise_kit::{Context, Result, binary, calms_down, comes_to_rest, works_without_sleeping};
+
+/// The server has no descriptor left and nobody is talking, so there is nothing that it can do.
+#[test]
+fn a_full_server_stays_calm() -> Result<()> {
+    binary!(4).serve_too_many(|server, _first, _queued| calms_down(server))
+}
+
+/// There is one thread. If it sleeps anywhere but in `poll`, every client sleeps with it, once for
+/// each trip round the loop.
+#[test]
+fn connected_clients_do_not_wait_for_the_pause() -> Result<()> {
+    binary!(4).serve_too_many(|server, mut first, _queued| {
+        calms_down(server)?;
+        works_without_sleeping(server, &mut first)
+    })
+}
+
+/// As clients leave there are descriptors again, and the server has to return to the listener. Once
+/// the crowd has gone it should sleep as soundly as before.
+#[test]
+fn queued_clients_are_served_as_others_leave() -> Result<()> {
+    binary!(4).serve_too_many(|server, _first, queued| {
+        calms_down(server)?;
+        for mut client in queued {
+            client.expect("hello\n").context("a queued client")?;
+        }
+        comes_to_rest(server)?;
+        greeted(server).map(drop)
+    })
+}

@@ -1,0 +1,63 @@
+//! The checks for exercise 4.3. Each starts your server with an `--idle-timeout`.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use exercise_kit::observe::{crowd, ends_with, greeted};
+use exercise_kit::{Binary, Context, Result, binary, comes_to_rest, ensure};
+
+/// Nothing happens on any socket, so only `poll`'s own timeout can wake the server to hang up.
+#[test]
+fn a_silent_client_is_dropped_but_never_early() -> Result<()> {
+    with_timeout("200").serve(|server| {
+        let (start, mut silent) = (Instant::now(), server.connect()?);
+        ends_with(&mut silent, "")?;
+        let waited = start.elapsed();
+        ensure!(waited >= Duration::from_millis(200), "it was dropped after only {waited:?}");
+        Ok(())
+    })
+}
+
+/// The deadline is 49 days away, which is more milliseconds than `poll` can be asked to wait. Or
+/// there is none. Either way, there is nothing to wake for now.
+#[test]
+fn the_server_sleeps_until_something_is_due() -> Result<()> {
+    [with_timeout("4294967295"), binary!(4)].iter().try_for_each(|binary| {
+        binary.serve(|server| {
+            let mut clients = crowd(server, 2)?;
+            comes_to_rest(server)?;
+            Ok(clients[0].ping()?)
+        })
+    })
+}
+
+/// One client fell silent a second before the other, so it is due a second sooner. The wait has to
+/// be for what is left of the earliest deadline.
+#[test]
+fn the_earliest_deadline_ends_the_wait() -> Result<()> {
+    with_timeout("2000").serve(|server| {
+        let (mut later, mut earlier) = (greeted(server)?, greeted(server)?);
+        sleep(Duration::from_secs(1));
+        later.ping()?;
+        ends_with(&mut earlier, "")?;
+        later.ping().context("the two were dropped together")
+    })
+}
+
+/// One client's `sleep` held the thread for longer than the timeout, and another client spoke
+/// meanwhile. `poll`'s flag for that one was out of date by the time that the loop came to it.
+#[test]
+fn the_servers_own_delay_is_not_the_clients_silence() -> Result<()> {
+    with_timeout("1000").serve(|server| {
+        let (mut sleeper, mut other) = (greeted(server)?, greeted(server)?);
+        sleeper.send("marker\nsleep 1100\n")?;
+        sleeper.expect("marker\n")?;
+        other.ping().context("a client that spoke in time was dropped")?;
+        sleeper.expect("sleep 1100\n")?;
+        sleeper.ping().context("the client that had been waiting for its own `sleep`")
+    })
+}
+
+fn with_timeout(millis: &str) -> Binary {
+    binary!(4).with(|program| program.with_args(["--idle-timeout", millis]))
+}

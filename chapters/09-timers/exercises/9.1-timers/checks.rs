@@ -1,0 +1,92 @@
+//! The checks for exercise 9.1. The first three make up their own times, and the rest run tasks.
+
+use std::iter;
+use std::time::{Duration, Instant};
+
+use ch09_timers::timers::Timers;
+use ch09_timers::{run, sleep, spawn, yield_now};
+use exercise_kit::{Result, alone, cpu_time, ensure};
+
+const MS: Duration = Duration::from_millis(1);
+
+/// Timers are started for 30, 10 and 20 ms from now. At 9 ms none is due. At exactly 20 ms two are,
+/// the earlier one first, and the third stays.
+#[test]
+fn timers_fire_in_order_and_never_early() -> Result<()> {
+    let (now, mut timers) = (Instant::now(), Timers::default());
+    for (millis, name) in [(30, 'c'), (10, 'a'), (20, 'b')] {
+        timers.start(now + millis * MS, name);
+    }
+    ensure!(timers.earliest() == Some(now + 10 * MS), "`earliest` is not the time of the first");
+    fires(&mut timers, now + 9 * MS, "")?;
+    fires(&mut timers, now + 20 * MS, "ab")?;
+    fires(&mut timers, now + 99 * MS, "c")?;
+    ensure!(timers.earliest().is_none(), "`earliest` has a time, with no timer left");
+    Ok(())
+}
+
+/// Sockets often share a deadline. Four timers are started for one instant, and the second is
+/// cancelled. Each of the others has a task waiting for it.
+#[test]
+fn timers_for_one_instant_are_kept_apart() -> Result<()> {
+    let (now, mut timers) = (Instant::now(), Timers::default());
+    let keys = ['a', 'b', 'c', 'd'].map(|name| timers.start(now, name));
+    timers.cancel(keys[1]);
+    fires(&mut timers, now, "acd")
+}
+
+/// A task cancels its timer whenever it wakes, even if that timer woke it. By then someone else may
+/// have started one for the same instant, and the old key must not name it.
+#[test]
+fn a_late_cancel_harms_nobody() -> Result<()> {
+    let (now, mut timers) = (Instant::now(), Timers::default());
+    let old = timers.start(now, 'a');
+    fires(&mut timers, now, "a")?;
+    timers.start(now, 'b');
+    timers.cancel(old);
+    fires(&mut timers, now, "b")
+}
+
+/// This timer's time has passed before the poller chooses its timeout. That calls for a timeout of
+/// zero, where `None` would mean for ever.
+#[test]
+fn an_overdue_timer_fires_at_once() -> Result<()> {
+    alone(|| Ok(run(|| sleep(Duration::ZERO))?))
+}
+
+/// Another task keeps yielding, so the poller returns many times before the timer is due. Only the
+/// clock can say that a sleep is over.
+#[test]
+fn a_sleep_is_never_cut_short() -> Result<()> {
+    alone(|| {
+        run(|| {
+            spawn(|| iter::repeat(()).for_each(|()| yield_now()));
+            let start = Instant::now();
+            sleep(30 * MS);
+            let slept = start.elapsed();
+            ensure!(slept >= 30 * MS, "a sleep of 30 ms ended after {slept:?}");
+            Ok(())
+        })?
+    })
+}
+
+/// With one timer an hour away and another near, the thread sleeps in the poller until the near one.
+#[test]
+fn a_sleeper_costs_nothing() -> Result<()> {
+    alone(|| {
+        run(|| {
+            spawn(|| sleep(Duration::from_secs(3600)));
+            let before = cpu_time();
+            sleep(400 * MS);
+            let used = cpu_time() - before;
+            ensure!(used < 30 * MS, "sleeping took {used:?} of CPU time");
+            Ok(())
+        })?
+    })
+}
+
+fn fires(timers: &mut Timers<char>, now: Instant, expected: &str) -> Result<()> {
+    let fired: String = iter::from_fn(|| timers.pop_due(now)).take(10).collect();
+    ensure!(fired == expected, "the timers fired as {fired:?}, and should have as {expected:?}");
+    Ok(())
+}

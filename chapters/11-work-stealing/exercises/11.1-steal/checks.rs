@@ -1,0 +1,111 @@
+//! The checks for exercise 11.1. They compile your `run_queue.rs` against loom's atomics, with a ring
+//! of four. Items are numbers, and are leaked, so that one taken twice is not also freed twice.
+
+use std::iter;
+use std::ops::Range;
+use std::sync::Arc;
+
+use exercise_kit::loom::sync::atomic;
+use exercise_kit::loom::{model, thread};
+
+use crate::run_queue::{Owner, Stealer};
+
+#[allow(dead_code, reason = "only the ring is checked")]
+#[path = "../src/run_queue.rs"]
+mod run_queue;
+
+/// With nobody else about, a thief takes half, rounded up so that a lone task can be stolen. The
+/// items start at every place in turn, so they also run over the end of the ring.
+#[test]
+fn a_thief_takes_the_older_half() {
+    model(|| {
+        for (start, length) in (0..4).flat_map(|start| (0..=4).map(move |length| (start, length))) {
+            let (mut owner, stealer) = queue_of(0..start);
+            drain(&mut owner);
+            push(&mut owner, 0..length);
+            let (loot, left) = (steal(&stealer), drain(&mut owner));
+            let is_right = loot.iter().copied().eq(0..length.div_ceil(2));
+            assert!(is_right, "of {length} items the thief took {loot:?}, and left {left:?}");
+            each_once(length, [loot, left]);
+        }
+    });
+}
+
+/// The owner pops the very item that the thief has copied. Only one of them can move the head, and
+/// the other must forget its copy, without making a `Box` of it.
+#[test]
+fn the_owner_and_a_thief_never_get_the_same_item() {
+    model(|| {
+        let (mut owner, stealer) = queue_of(0..3);
+        let thief = thread::spawn(move || steal(&stealer));
+        let popped = drain(&mut owner);
+        each_once(3, [popped, thief.join().unwrap()]);
+    });
+}
+
+/// Two thieves find the same four items. Whichever loses must look again, since a worker that finds
+/// nothing goes to sleep.
+#[test]
+fn a_thief_that_loses_a_race_tries_again() {
+    model(|| {
+        let (mut owner, stealer) = queue_of(0..4);
+        let stealer = Arc::new(stealer);
+        let theirs = stealer.clone();
+        let rival = thread::spawn(move || steal(&theirs));
+        let (ours, theirs) = (steal(&stealer), rival.join().unwrap());
+        assert!(!ours.is_empty() && !theirs.is_empty(), "a thief came away with nothing");
+        each_once(4, [ours, theirs, drain(&mut owner)]);
+    });
+}
+
+/// The ring is full, and the owner pushes while a thief steals. Moving the head tells the owner that
+/// those places are free, so the thief must have read them by then.
+#[test]
+fn the_owner_refills_the_places_behind_a_thief() {
+    model(|| {
+        let (mut owner, stealer) = queue_of(0..4);
+        let thief = thread::spawn(move || steal(&stealer));
+        let overflow = push(&mut owner, 4..5);
+        each_once(5, [overflow, thief.join().unwrap(), drain(&mut owner)]);
+    });
+}
+
+/// An item that is not to be dropped: each one that the queue hands out is leaked.
+struct Item(usize);
+
+impl Drop for Item {
+    fn drop(&mut self) {
+        let message = "an item was dropped, perhaps as a `Box` made before its claim";
+        assert!(std::thread::panicking(), "{message}");
+    }
+}
+
+fn queue_of(items: Range<usize>) -> (Owner<Item>, Stealer<Item>) {
+    let (mut owner, stealer) = run_queue::new();
+    push(&mut owner, items);
+    (owner, stealer)
+}
+
+/// Returns what did not fit.
+fn push(owner: &mut Owner<Item>, items: Range<usize>) -> Vec<usize> {
+    numbers(items.filter_map(|item| owner.push(Box::new(Item(item))).err()).flatten())
+}
+
+fn steal(stealer: &Stealer<Item>) -> Vec<usize> {
+    numbers(stealer.steal_half())
+}
+
+fn drain(owner: &mut Owner<Item>) -> Vec<usize> {
+    numbers(iter::from_fn(|| owner.pop()))
+}
+
+fn numbers(items: impl IntoIterator<Item = Box<Item>>) -> Vec<usize> {
+    items.into_iter().map(|item| Box::leak(item).0).collect()
+}
+
+fn each_once<const N: usize>(count: usize, shares: [Vec<usize>; N]) {
+    let mut all = shares.concat();
+    all.sort();
+    let is_right = all.into_iter().eq(0..count);
+    assert!(is_right, "items 0..{count} should come out once each, but came out as {shares:?}");
+}
