@@ -9,7 +9,7 @@ use mdbook_preprocessor::book::Book;
 use mdbook_preprocessor::{Preprocessor, PreprocessorContext};
 use regex::{Captures, Regex};
 
-use crate::{diff, exercise, figure, listing, prose, transcript};
+use crate::{diff, exercise, figure, listing, player, prose, transcript};
 
 static DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{\s*#(\w+)(.*?)\}\}").unwrap());
@@ -58,6 +58,7 @@ impl Page<'_> {
         match (name, words.as_slice()) {
             ("listing", [file, parts @ ..]) => listing::listing(self.checkout, file, parts),
             ("figure", [name, caption]) => figure::inline(self.book, name, caption),
+            ("player", [name, caption]) => player::inline(self.book, name, caption),
             ("transcript", [name]) => transcript::html(self.book, name),
             ("offer", [number]) => exercise::offer(self.checkout, number.parse()?),
             ("exercises", [number]) => exercise::section(self.checkout, number.parse()?),

@@ -1,0 +1,30 @@
+//! Puts a recorded trace in a page, for book/player/ to replay.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use html_escape::encode_single_quoted_attribute;
+use serde_json::{Value, json};
+
+use crate::directives::read;
+
+/// The events go in the page itself, because a page opened from `file://` may not fetch anything.
+pub fn inline(book: &Path, name: &str, caption: &str) -> Result<String> {
+    let file = format!("traces/{name}.json");
+    let trace: Value = serde_json::from_str(&read(book, &file)?).context(file.clone())?;
+    let entries = trace["traceEvents"].as_array().with_context(|| format!("{file} is no trace"))?;
+    ensure!(trace["otherData"]["dropped"] == 0, "{file} is incomplete");
+    let events: Vec<Value> = entries
+        .iter()
+        .filter(|entry| entry["cat"] == "event")
+        .map(|entry| json!({ "name": entry["name"], "ts": entry["ts"], "args": entry["args"] }))
+        .collect();
+    let recording = json!({ "procs": trace["otherData"]["procs"], "events": events }).to_string();
+    Ok(format!(
+        "<figure class=\"player\" data-scenario='{}' data-recording='{}'>\n\
+         <noscript>Replaying this trace needs JavaScript.</noscript>\n\
+         <figcaption>\n\n{caption}\n\n</figcaption>\n</figure>\n",
+        encode_single_quoted_attribute(name),
+        encode_single_quoted_attribute(&recording),
+    ))
+}
