@@ -169,6 +169,13 @@ impl StackPool {
     }
 }
 
+impl Drop for StackPool {
+    /// A task that outlasted shutdown may have given its stack back since.
+    fn drop(&mut self) {
+        self.free_all();
+    }
+}
+
 impl Stock {
     fn take_cold(&mut self) -> Stack {
         let key = *self.with_cold.first().expect("a stack was reserved");

@@ -22,13 +22,16 @@ const NEXT_GRACE: Duration = Duration::from_micros(3);
 pub struct Search<'a> {
     shared: &'a Arc<Shared>,
     harvest: Harvest,
+    /// Kept between sleeps in the poller, so that waking up allocates nothing.
+    woken: Vec<Runnable>,
     random: fastrand::Rng,
     pub is_spinning: bool,
 }
 
 impl<'a> Search<'a> {
     pub fn new(shared: &'a Arc<Shared>) -> Search<'a> {
-        Search { shared, harvest: Harvest::new(), random: fastrand::Rng::new(), is_spinning: false }
+        let (harvest, random) = (Harvest::new(), fastrand::Rng::new());
+        Search { shared, harvest, woken: Vec::new(), random, is_spinning: false }
     }
 
     #[inline]
@@ -50,12 +53,14 @@ impl<'a> Search<'a> {
         let shared = self.shared;
         shared.trace(Event::PollWait);
         shared.netpoll.sleep(&mut self.harvest);
-        let mut tasks = Vec::new();
-        self.wake_harvest(|task| tasks.push(task));
-        let has_tasks = !tasks.is_empty();
+        let mut woken = mem::take(&mut self.woken);
+        self.wake_harvest(|task| woken.push(task));
+        let has_tasks = !woken.is_empty();
         if has_tasks {
-            shared.push_global(tasks);
+            shared.push_global(woken.drain(..));
         }
+        woken.shrink_to(CAPACITY);
+        self.woken = woken;
         has_tasks
     }
 

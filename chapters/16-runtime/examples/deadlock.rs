@@ -9,6 +9,7 @@ fn main() {
     // SAFETY: the tasks use no thread-local, and hold nothing thread-bound while they wait.
     let error = unsafe { Runtime::new().run(embrace) }.expect_err("neither task can go on");
     assert_eq!(error.kind(), ErrorKind::Deadlock);
+    println!("run returned an error: {error}");
 }
 
 fn embrace() {
