@@ -79,19 +79,27 @@ impl Worker {
 }
 
 /// Lends `action` this thread's worker, if it is one. `action` must not switch.
-#[inline(never)]
+#[inline(always)]
 pub fn with_worker<R>(action: impl FnOnce(Option<&Worker>) -> R) -> R {
     // SAFETY: `enter` keeps the worker alive for as long as the pointer is set.
-    action(unsafe { WORKER.get().as_ref() })
+    action(unsafe { this_threads_worker().as_ref() })
+}
+
+/// It reads memory, and a switch may have changed any memory, so it is called again after each.
+#[inline(never)]
+fn this_threads_worker() -> *const Worker {
+    WORKER.get()
 }
 
 /// Lends `action` the current task, if there is one. `action` must not switch.
+#[inline(always)]
 pub fn with_task<R>(action: impl FnOnce(&Worker, &Runnable) -> R) -> Option<R> {
     with_worker(|worker| Some(action(worker?, worker?.running()?)))
 }
 
 /// Like [`with_task`], but only for a task that may leave its thread. One that is unwinding may not:
 /// std counts panics for each thread, and the next task here would seem to be panicking.
+#[inline(always)]
 pub fn with_movable_task<R>(action: impl FnOnce(&Worker, &Runnable) -> R) -> Option<R> {
     let may_move = |worker: &Worker| !worker.is_blocking.get() && !thread::panicking();
     with_task(|worker, task| may_move(worker).then(|| action(worker, task))).flatten()

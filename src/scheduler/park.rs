@@ -21,6 +21,7 @@ use crate::state::trace::{Event, Pause};
 use crate::state::waker::Waker;
 
 /// What will end the caller's next `park_until`.
+#[inline]
 pub fn waker() -> Waker {
     with_movable_task(|_, task| Waker::Task(task.task().clone())).unwrap_or_else(thread_waker)
 }

@@ -9,6 +9,7 @@ use crate::state::trace::Cause;
 use crate::state::waker::Waker;
 
 /// Ends a wait. This never switches, so it is safe in a destructor and under any lock.
+#[inline]
 pub fn wake(waker: Waker) {
     if let Some(task) = waker.wake(Cause::Caller) {
         ready(task);

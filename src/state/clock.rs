@@ -27,6 +27,7 @@ pub fn after(delay: Duration) -> Moment {
 }
 
 /// Most waits have no deadline, and those never read the clock.
+#[inline]
 pub fn has_passed(due: Moment) -> bool {
     due != NEVER && due <= now()
 }

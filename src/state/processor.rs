@@ -107,10 +107,15 @@ impl Processor {
     #[inline]
     fn make_room(&mut self, shared: &Shared) {
         if self.queue.queued() == CAPACITY {
-            let mut older = Vec::with_capacity(CAPACITY / 2);
-            self.queue.shed_half(|task| older.push(task));
-            shared.push_global(older);
+            self.shed_half(shared);
         }
+    }
+
+    #[cold]
+    fn shed_half(&mut self, shared: &Shared) {
+        let mut older = Vec::with_capacity(CAPACITY / 2);
+        self.queue.shed_half(|task| older.push(task));
+        shared.push_global(older);
     }
 
     #[inline]

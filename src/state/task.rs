@@ -98,6 +98,7 @@ impl<B: Body> Task<B> {
 impl Task {
     /// Returns the right to run the task if it was parked. Otherwise its next park is refused.
     #[must_use]
+    #[inline]
     pub fn wake(self: Arc<Task>) -> Option<Runnable> {
         self.park_word.wake().then(|| Runnable(self, PhantomData))
     }
@@ -136,6 +137,7 @@ impl Runnable {
 
     /// Parks a task that has left its stack, or gives it back if it has been woken meanwhile.
     #[must_use]
+    #[inline]
     pub fn park(self) -> Option<Runnable> {
         (!self.0.park_word.commit()).then_some(self)
     }

@@ -136,6 +136,7 @@ impl Tracer {
     }
 
     /// Once the array is full, events are only counted. Never inlined, as it reads a thread-local.
+    #[cold]
     #[inline(never)]
     pub fn record(&self, event: Event) {
         if let Some(slot) = self.slots.get(self.taken.fetch_add(1, Relaxed)) {

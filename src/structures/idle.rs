@@ -94,15 +94,12 @@ impl<P> Idle<P> {
 
     /// Sets one more worker spinning, unless one is already or no processor is idle: Go's `wakep`.
     /// Call it after queueing a task.
+    #[inline]
     pub fn wake_worker(&self, around: &impl Surroundings) {
         // Pairs with the fence in `look_again`.
         fence(SeqCst);
-        if self.spinning.load(Relaxed) > 0 || !self.has_idle_processor() {
-            return;
-        }
-        let mut state = self.state.lock().unwrap();
-        if let Some(processor) = self.take_idle_processor(&mut state) {
-            self.offer(around, state, processor);
+        if self.spinning.load(Relaxed) == 0 && self.has_idle_processor() {
+            self.offer_idle_processor(around);
         }
     }
 
@@ -243,6 +240,14 @@ impl<P> Idle<P> {
             self.became_busy.notify_one();
         }
         Some(processor)
+    }
+
+    #[cold]
+    fn offer_idle_processor(&self, around: &impl Surroundings) {
+        let mut state = self.state.lock().unwrap();
+        if let Some(processor) = self.take_idle_processor(&mut state) {
+            self.offer(around, state, processor);
+        }
     }
 
     /// Finds a worker for `processor`, or starts one: Go's `startm`.

@@ -63,6 +63,7 @@ impl<P> Lease<P> {
     }
 
     /// Calls `action` with the processor if it is still here, keeping it from sysmon meanwhile.
+    #[inline]
     pub fn with_processor<R>(&self, action: impl FnOnce(Option<&mut P>) -> R) -> R {
         let Some(word) = self.change_own(|_| ptr::null_mut()) else { return action(None) };
         // SAFETY: it is the box from `begin`, and is ours alone until the store below.

@@ -29,6 +29,7 @@ impl<T> WaitList<T> {
         WaitList { entries: Slab::new(), first: None, last: None }
     }
 
+    #[inline]
     pub fn push_back(&mut self, value: T) -> Key {
         self.insert(value, self.last, None)
     }
@@ -38,6 +39,7 @@ impl<T> WaitList<T> {
     }
 
     /// Takes the first entry out of the queue, but keeps it for its waiter.
+    #[inline]
     pub fn serve_first(&mut self) -> Option<&mut T> {
         let index = self.first?;
         self.unlink(index);
@@ -45,6 +47,7 @@ impl<T> WaitList<T> {
     }
 
     /// Removes an entry, whether or not it has been served.
+    #[inline]
     pub fn remove(&mut self, Key(index): Key) -> T {
         if self.entry(index).is_queued {
             self.unlink(index);
@@ -62,6 +65,7 @@ impl<T> WaitList<T> {
         iter::successors(entry(self.first), move |this| entry(this.after)).map(|this| &this.value)
     }
 
+    #[inline]
     fn insert(&mut self, value: T, before: Option<u32>, after: Option<u32>) -> Key {
         let index = self.entries.insert(Entry { value, is_queued: true, before, after }) as u32;
         self.join(before, Some(index));
@@ -69,6 +73,7 @@ impl<T> WaitList<T> {
         Key(index)
     }
 
+    #[inline]
     fn unlink(&mut self, index: u32) {
         let entry = self.entry(index);
         entry.is_queued = false;
@@ -77,6 +82,7 @@ impl<T> WaitList<T> {
     }
 
     /// Makes two entries neighbours. `None` stands for that end of the queue.
+    #[inline]
     fn join(&mut self, before: Option<u32>, after: Option<u32>) {
         match before {
             Some(index) => self.entry(index).after = after,

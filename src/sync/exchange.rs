@@ -35,11 +35,13 @@ pub struct Ticket<T> {
 pub struct Tickets<T>(WaitList<Ticket<T>>);
 
 impl<T> Tickets<T> {
+    #[inline]
     pub fn enqueue(&mut self, waker: Waker, claim: Option<Claim>, parcel: Option<T>) -> Key {
         self.0.push_back(Ticket { waker: Some(waker), claim, parcel })
     }
 
     /// Takes a ticket back, and returns what is in its parcel now.
+    #[inline]
     pub fn withdraw(&mut self, key: Key) -> Option<T> {
         self.0.remove(key).parcel
     }
@@ -52,6 +54,7 @@ impl<T> Tickets<T> {
     }
 
     /// Lets `exchange` at the first waiter's parcel, passing over those whose `select!` is decided.
+    #[inline]
     fn serve(&mut self, exchange: impl FnOnce(&mut Option<T>)) -> Option<Waker> {
         while let Some(ticket) = self.0.serve_first() {
             if ticket.claim.as_ref().is_none_or(Claim::take) {
@@ -93,18 +96,20 @@ impl<T> Exchange<T> {
     }
 
     /// Sends what is in `value`, if that needs no waiting. Otherwise leaves it there.
+    #[inline]
     pub fn try_send(&mut self, value: &mut Option<T>) -> Option<Done<Result<(), SendError<T>>>> {
         if !self.has_receivers {
             return value.take().map(|value| (Err(SendError(value)), None));
         }
         let receiver = self.receivers.serve(|parcel| *parcel = value.take());
-        if self.buffer.len() < self.capacity {
-            self.buffer.extend(value.take());
+        if let Some(value) = value.take_if(|_| self.buffer.len() < self.capacity) {
+            self.buffer.push_back(value);
         }
         value.is_none().then_some((Ok(()), receiver))
     }
 
     /// Receives, if that needs no waiting.
+    #[inline]
     pub fn try_recv(&mut self) -> Option<Done<Result<T, RecvError>>> {
         let mut first = self.buffer.pop_front();
         // A sender waits only when the buffer is full, so its value goes behind all of those.
