@@ -6,7 +6,7 @@ use std::{io, mem, thread};
 
 use crate::scheduler::life;
 use crate::scheduler::park::{park_until, safe_point, waker};
-use crate::scheduler::ready::wake;
+use crate::scheduler::ready::wake_in_turn;
 use crate::scheduler::shutdown::{SHUT_DOWN, unwind_if_stopping};
 use crate::state::clock::NEVER;
 use crate::state::shared::Shared;
@@ -71,7 +71,7 @@ impl<F, E, T> Job<F, E, T> {
         let joiner = joiner.take();
         *packet = Packet::Ready(result);
         drop(packet);
-        joiner.into_iter().for_each(wake);
+        joiner.into_iter().for_each(wake_in_turn);
         None
     }
 }

@@ -3,6 +3,7 @@
 pub mod descriptor;
 pub mod overflow;
 pub mod poller;
+pub mod stack_cache;
 pub mod stack_pool;
 mod stack_slab;
 

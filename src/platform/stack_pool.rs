@@ -103,6 +103,19 @@ impl StackPool {
         Ok(())
     }
 
+    /// Makes up to `most` reservations without mapping anything, and returns how many.
+    pub fn reserve_spares(&self, most: usize) -> usize {
+        let mut stock = self.stock.lock().unwrap();
+        let count = stock.spare.min(most);
+        stock.spare -= count;
+        count
+    }
+
+    /// Undoes `count` reservations. The result is as for `give_back`.
+    pub fn cancel(&self, count: usize) -> bool {
+        self.add_spares(&mut self.stock.lock().unwrap(), count)
+    }
+
     /// Turns a reservation into a stack.
     pub fn take(&self) -> Stack {
         let mut stock = self.stock.lock().unwrap();
@@ -119,8 +132,7 @@ impl StackPool {
     pub unsafe fn give_back(&self, stack: Stack) -> bool {
         let mut stock = self.stock.lock().unwrap();
         stock.warm.push(stack);
-        stock.spare += 1;
-        stock.spare > self.stacks_per_slab && !mem::replace(&mut stock.trim_is_due, true)
+        self.add_spares(&mut stock, 1)
     }
 
     pub fn trim_is_due(&self) -> bool {
@@ -144,6 +156,11 @@ impl StackPool {
         stock.cool(all);
         drop(stock);
         self.free_cold_stacks();
+    }
+
+    fn add_spares(&self, stock: &mut Stock, count: usize) -> bool {
+        stock.spare += count;
+        stock.spare > self.stacks_per_slab && !mem::replace(&mut stock.trim_is_due, true)
     }
 
     fn free_cold_stacks(&self) {

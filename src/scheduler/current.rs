@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::{ptr, thread};
 
 use crate::platform::overflow::Overflow;
+use crate::platform::stack_cache::StackCache;
 use crate::platform::switch;
 use crate::state::processor::Processor;
 use crate::state::shared::Shared;
@@ -26,6 +27,8 @@ pub struct Worker {
     pub lease: Arc<Lease<Processor>>,
     /// The last processor that we had. It picks a shard of the timers and of the registry.
     pub shard: Cell<usize>,
+    /// Emptied whenever we are without a processor.
+    pub stacks: StackCache,
     /// Whether the task is inside `blocking`, where it counts as a plain thread.
     pub is_blocking: Cell<bool>,
     /// Whether the limit on workers has been raised to make up for this one.
@@ -42,6 +45,7 @@ impl Worker {
             shared,
             lease: Arc::new(Lease::new()),
             shard: Cell::new(0),
+            stacks: StackCache::default(),
             is_blocking: Cell::new(false),
             is_extra: Cell::new(false),
             running: Cell::new(ptr::null()),

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::current::{suspend, with_task, with_worker};
+use super::current::{Worker, suspend, with_task, with_worker};
 use super::ready::ready;
 use crate::platform::first_frame;
 use crate::state::shared::{Phase, Shared};
@@ -17,31 +17,31 @@ use crate::state::trace::{Event, Pause};
 /// As for [`Task::new`].
 #[track_caller]
 pub unsafe fn start<B: Body>(shared: Arc<Shared>, body: B) -> io::Result<Arc<Task<B>>> {
-    shared.stacks.reserve()?;
+    let shard = reserve_stack(&shared)?;
     // SAFETY: our caller has promised.
     let (task, runnable) = unsafe { Task::new(shared.next_task_id(), shared, body) };
-    enrol(runnable);
+    let entry = task.shared.registry.insert(shard, runnable.task().clone());
+    runnable.context().registry_entry.set(entry);
+    task.shared.trace(Event::Spawn { task: task.id });
+    ready(runnable);
     Ok(task)
 }
 
-fn enrol(runnable: Runnable) {
-    let task = runnable.task();
-    let shard = with_worker(|worker| {
-        worker
-            .filter(|worker| Arc::ptr_eq(&worker.shared, &task.shared))
-            .map_or(0, |worker| worker.shard.get())
-    });
-    runnable.context().registry_entry.set(task.shared.registry.insert(shard, task.clone()));
-    task.shared.trace(Event::Spawn { task: task.id });
-    ready(runnable);
+/// Also returns the caller's shard, since both depend on whether it is one of this runtime's workers.
+#[inline]
+fn reserve_stack(shared: &Arc<Shared>) -> io::Result<usize> {
+    with_worker(|worker| match worker.filter(|worker| Arc::ptr_eq(&worker.shared, shared)) {
+        Some(worker) => worker.stacks.reserve(&shared.stacks).map(|()| worker.shard.get()),
+        None => shared.stacks.reserve().map(|()| 0),
+    })
 }
 
 /// Turns the task's reservation into a stack, if this is its first run.
 #[inline]
-pub fn give_stack(shared: &Shared, task: &Runnable) {
+pub fn give_stack(worker: &Worker, task: &Runnable) {
     let context = task.context();
     if context.stack_pointer.get().is_null() {
-        let mut stack = shared.stacks.take();
+        let mut stack = worker.stacks.take(&worker.shared.stacks);
         context.stack_pointer.set(stack.preload(first_frame(entry)));
         context.stack.set(Some(stack));
     }
@@ -57,10 +57,11 @@ extern "C" fn entry() -> ! {
 }
 
 /// Clears up after a task that has paused with `Exit`.
-pub fn bury(shared: &Shared, task: Runnable) {
+pub fn bury(worker: &Worker, task: Runnable) {
+    let shared = &worker.shared;
     let stack = task.context().stack.take().expect("a task that has run has a stack");
     // SAFETY: only `entry`'s frame is left on it, and that owns nothing.
-    let pool_needs_trimming = unsafe { shared.stacks.give_back(stack) };
+    let pool_needs_trimming = unsafe { worker.stacks.give_back(&shared.stacks, stack) };
     shared.registry.remove(task.context().registry_entry.get());
     if pool_needs_trimming || shared.has_reached(Phase::Stopping) && shared.registry.count() == 0 {
         shared.caller.unpark();

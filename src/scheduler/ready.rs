@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::current::with_worker;
+use crate::state::processor::Processor;
 use crate::state::shared::Shared;
 use crate::state::task::Runnable;
 use crate::state::trace::Cause;
@@ -16,8 +17,22 @@ pub fn wake(waker: Waker) {
     }
 }
 
-/// Queues a task in its own runtime, and on the caller's processor if it can: Go's `goready`.
+/// Like [`wake`], but the task goes to the back of the queue. One that is joining a batch then finds
+/// many results waiting, where at the front it would run once for each.
+pub fn wake_in_turn(waker: Waker) {
+    if let Some(task) = waker.wake(Cause::Caller) {
+        queue(task, Processor::push);
+    }
+}
+
+/// Makes a task the next to run: Go's `goready`.
 pub fn ready(task: Runnable) {
+    queue(task, Processor::push_next);
+}
+
+/// Queues a task in its own runtime, and on the caller's processor if it can.
+#[inline]
+fn queue(task: Runnable, push: impl FnOnce(&mut Processor, Runnable, &Shared)) {
     with_worker(|worker| match worker {
         // A processor whose task is inside `blocking` will not get to its queue soon.
         Some(worker)
@@ -25,7 +40,7 @@ pub fn ready(task: Runnable) {
         {
             let shared = &worker.shared;
             worker.lease.with_processor(|processor| match processor {
-                Some(processor) => processor.push_next(task, shared),
+                Some(processor) => push(processor, task, shared),
                 None => shared.push_global([task]),
             });
             shared.idle.wake_worker(shared);

@@ -62,6 +62,9 @@ fn work(worker: &Worker) {
         worker.shard.set(processor.index);
         search.is_spinning = true;
         run_tasks(worker, &mut search, processor);
+        if worker.stacks.empty(&shared.stacks) {
+            shared.caller.unpark();
+        }
         suspect_deadlock(shared);
     }
 }
@@ -88,7 +91,7 @@ fn run_tasks(worker: &Worker, search: &mut Search, mut processor: Box<Processor>
                     processor.push_next(woken_already, shared);
                 }
             }
-            Pause::Exit => life::bury(shared, task),
+            Pause::Exit => life::bury(worker, task),
         }
     }
     shared.trace(Event::ReleaseProcessor { processor: processor.index });
@@ -99,7 +102,7 @@ fn run_tasks(worker: &Worker, search: &mut Search, mut processor: Box<Processor>
 #[inline(always)]
 fn execute(worker: &Worker, processor: Box<Processor>, task: &Runnable) -> Pause {
     let shared = &worker.shared;
-    life::give_stack(shared, task);
+    life::give_stack(worker, task);
     task.set_activity(Activity::Running);
     shared.trace(Event::Run { task: task.id(), processor: processor.index });
     worker.lease.begin(processor);
@@ -141,7 +144,7 @@ fn settle_without_processor(worker: &Worker, task: Runnable, pause: Pause) {
     let still_runnable = match pause {
         Pause::Yield | Pause::Preempt => Some(task),
         Pause::Park { .. } => commit_park(shared, task),
-        Pause::Exit => return life::bury(shared, task),
+        Pause::Exit => return life::bury(worker, task),
     };
     if let Some(task) = still_runnable {
         inject(shared, task);

@@ -136,6 +136,7 @@ impl Shared {
 
     /// Relaxed: shutdown follows each change by taking the registry's locks and waking every task,
     /// and those carry it to anyone who would otherwise go on waiting.
+    #[inline]
     pub fn has_reached(&self, phase: Phase) -> bool {
         self.phase.load(Relaxed) >= phase as u8
     }
