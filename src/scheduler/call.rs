@@ -1,6 +1,7 @@
 //! A task that is about to block its thread: Go's `entersyscall` and `exitsyscall`.
 
 use super::current::{Worker, with_task};
+use super::sysmon;
 use crate::state::status::Activity;
 use crate::state::trace::Event;
 use crate::structures::idle::Surroundings;
@@ -13,10 +14,15 @@ pub fn enter() {
         shared.trace(Event::EnterBlocking { task: task.id() });
         task.set_activity(Activity::Blocking);
         worker.is_blocking.set(true);
-        if !shared.idle.has_idle_processor() && shared.has_queued_tasks() {
+        worker.lease.enter_call();
+        if shared.idle.has_idle_processor() {
+            return;
+        }
+        if shared.has_queued_tasks() {
             hand_off(worker);
         } else {
-            worker.lease.enter_call();
+            // Nobody may be left to poll, so sysmon should not take a whole nap to notice.
+            sysmon::summon(shared);
         }
     });
 }

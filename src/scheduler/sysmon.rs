@@ -29,11 +29,12 @@ pub fn run(shared: Arc<Shared>) {
     if let Some(tracer) = &shared.tracer {
         tracer.introduce_thread(Actor::Sysmon);
     }
+    shared.sysmon.get_or_init(thread::current);
     let mut watched = Vec::new();
     let mut nap = NAP;
     // An idle server should cost nothing, not even a thousand naps a second.
     while shared.idle.wait_until_busy() {
-        thread::sleep(nap);
+        thread::park_timeout(nap);
         // Relaxed, since the tick is only a hint.
         shared.tick.fetch_add(1, Relaxed);
         let now = clock::now();
@@ -45,6 +46,17 @@ pub fn run(shared: Arc<Shared>) {
         // A second look settles whether a call is stuck. A stream of short calls gets no more than that.
         let suspects_a_call = nap == NAP && watched.iter().any(|each| each.lease.is_in_call());
         nap = if suspects_a_call { SHORT_NAP } else { NAP };
+    }
+}
+
+/// Cuts sysmon's nap short, but only once a millisecond, since that takes a system call.
+pub fn summon(shared: &Shared) {
+    let now = shared.rough_millisecond();
+    // Relaxed, since a summons too few or too many only changes when sysmon looks.
+    if shared.sysmon_summoned_at.swap(now, Relaxed) != now
+        && let Some(sysmon) = shared.sysmon.get()
+    {
+        sysmon.unpark();
     }
 }
 

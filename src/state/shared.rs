@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
 
 use super::clock::{self, Moment};
@@ -57,6 +57,9 @@ pub struct Shared {
     pub threads: Mutex<Vec<JoinHandle<()>>>,
     /// The thread that called `Runtime::run`. It sleeps until it is needed.
     pub caller: Thread,
+    pub sysmon: OnceLock<Thread>,
+    /// The millisecond in which a task last cut sysmon's nap short.
+    pub sysmon_summoned_at: AtomicU64,
     /// One for each worker that may be inside `blocking`.
     pub blocking_permits: Semaphore<Waker>,
     pub max_hogs: usize,
@@ -95,6 +98,8 @@ impl Shared {
             leases: Mutex::default(),
             threads: Mutex::default(),
             caller: thread::current(),
+            sysmon: OnceLock::new(),
+            sysmon_summoned_at: AtomicU64::new(u64::MAX),
             blocking_permits: Semaphore::new(spare_workers - max_hogs),
             max_hogs,
             always_migrate: settings.always_migrate,

@@ -15,7 +15,7 @@ pub enum Waker {
 impl Waker {
     /// Wakes a thread outright. A task that was parked is returned, for the caller to queue.
     #[must_use]
-    #[inline]
+    #[inline(always)]
     pub fn wake(self, by: Cause) -> Option<Runnable> {
         match self {
             Waker::Task(task) => task

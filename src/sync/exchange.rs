@@ -41,7 +41,7 @@ impl<T> Tickets<T> {
     }
 
     /// Takes a ticket back, and returns what is in its parcel now.
-    #[inline]
+    #[inline(always)]
     pub fn withdraw(&mut self, key: Key) -> Option<T> {
         self.0.remove(key).parcel
     }

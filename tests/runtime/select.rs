@@ -14,6 +14,7 @@ fn holding<T>(value: T) -> Receiver<T> {
 }
 
 #[test]
+#[allow(unused_braces, reason = "the braces are what is tested")]
 fn arms_are_written_as_in_match() {
     let (_sender, empty) = channel::<(u8, u8)>(0);
     let by_reference = &holding("text");

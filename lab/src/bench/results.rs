@@ -63,17 +63,24 @@ impl Cell {
     }
 
     /// `None` if any run failed, since the others would flatter it.
+    fn figures(&self, name: &str) -> Option<Vec<f64>> {
+        let figures = self.samples.iter().map(|sample| sample.get(name).copied());
+        figures.collect::<Option<_>>().filter(|_| self.failure.is_none())
+    }
+
     pub fn summary(&self, figure: &str) -> Option<Summary> {
-        let figures = self.samples.iter().map(|sample| sample.get(figure).copied());
-        let mut figures: Vec<f64> = figures.collect::<Option<_>>()?;
-        figures.sort_by(f64::total_cmp);
-        let (min, max, count) = (*figures.first()?, *figures.last()?, figures.len());
-        let median = figures[(count - 1) / 2].midpoint(figures[count / 2]);
-        self.failure.is_none().then_some(Summary { median, min, max })
+        Summary::of(self.figures(figure)?)
     }
 }
 
 impl Summary {
+    fn of(mut figures: Vec<f64>) -> Option<Summary> {
+        figures.sort_by(f64::total_cmp);
+        let (min, max, count) = (*figures.first()?, *figures.last()?, figures.len());
+        let median = figures[(count - 1) / 2].midpoint(figures[count / 2]);
+        Some(Summary { median, min, max })
+    }
+
     /// Half the distance from the lowest run to the highest, as a percentage of the median.
     pub fn spread(self) -> f64 {
         if self.max == self.min { 0.0 } else { 50.0 * (self.max - self.min) / self.median.abs() }
@@ -87,6 +94,15 @@ impl Row {
 
     pub fn median(&self, contender: Contender) -> Option<f64> {
         Some(self.cell(contender)?.summary(self.workload.figure)?.median)
+    }
+
+    /// The median of netpoller's figure over `peer`'s in `other`, taken round by round. A machine's
+    /// speed drifts, and two runs that were made together have drifted alike.
+    fn ratio(&self, other: &Row, peer: Contender) -> Option<f64> {
+        let ours = self.cell(Contender::Netpoller)?.figures(self.workload.figure)?;
+        let theirs = other.cell(peer)?.figures(other.workload.figure)?;
+        let ratios = ours.iter().zip(theirs).map(|(ours, theirs)| ours / theirs);
+        Some(Summary::of(ratios.collect())?.median)
     }
 }
 
@@ -106,7 +122,7 @@ impl Results {
 
     pub fn verdicts(&self, row: &Row) -> Vec<Verdict> {
         let ours = row.median(Contender::Netpoller);
-        let against = |other: Option<&Row>, peer| Some(ours? / other?.median(peer)?);
+        let against = |other: Option<&Row>, peer| row.ratio(other?, peer);
         let judge = |target: &Target| {
             let (of, at_most, measured) = match *target {
                 Target::Ratio(bound, peer) => {
@@ -179,10 +195,11 @@ mod tests {
     }
 
     #[test]
-    fn a_target_is_judged_on_medians_and_never_without_its_peer() {
-        let ours = (Netpoller, &[900.0, 30.0, 10.0][..]);
-        assert_eq!(verdict(vec![row("yield", &[ours, (May, &[40.0])])]), (Some(0.75), Some(true)));
-        let faster = (May, &[10.0, 30.0][..]);
+    fn a_target_is_judged_round_by_round_and_never_without_its_peer() {
+        let ours = (Netpoller, &[900.0, 30.0, 15.0][..]);
+        let slower = (May, &[1200.0, 10.0, 30.0][..]);
+        assert_eq!(verdict(vec![row("yield", &[ours, slower])]), (Some(0.75), Some(true)));
+        let faster = (May, &[10.0, 30.0, 10.0][..]);
         assert_eq!(verdict(vec![row("yield", &[ours, faster])]), (Some(1.5), Some(false)));
         assert_eq!(verdict(vec![row("yield", &[ours, (Go, &[40.0])])]), (None, None));
     }
