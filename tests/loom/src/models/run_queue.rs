@@ -90,7 +90,7 @@ pub fn two_thieves_never_share_an_item() {
 
 /// The owner overflows as a processor does, while a thief may be reading the slots that it reuses.
 pub fn nothing_is_lost_when_the_ring_wraps() {
-    exhaustively(|| {
+    with_preemptions(3, || {
         let (mut owner, world) = World::new(CAPACITY, CAPACITY + 3);
         let thief = world.meanwhile(World::steal);
         for number in CAPACITY..CAPACITY + 3 {

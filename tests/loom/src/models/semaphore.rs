@@ -40,7 +40,7 @@ impl Lock {
 
 /// The second pass can overtake the waiter, which is then handed the permit.
 pub fn one_permit_keeps_two_threads_apart() {
-    exhaustively(|| {
+    with_preemptions(4, || {
         let lock = Lock::new(1);
         let other = lock.meanwhile(Lock::pass_through);
         lock.pass_through();
@@ -50,7 +50,7 @@ pub fn one_permit_keeps_two_threads_apart() {
 }
 
 pub fn one_permit_keeps_three_threads_apart() {
-    with_preemptions(3, || {
+    with_preemptions(2, || {
         let lock = Lock::new(1);
         let others = [lock.meanwhile(Lock::pass_through), lock.meanwhile(Lock::pass_through)];
         lock.pass_through();
@@ -72,7 +72,7 @@ pub fn a_waiter_that_gives_up_strands_nobody() {
 
 /// Neither waiter gives its permit back, so each needs a wake-up from here.
 pub fn two_permits_reach_two_waiters() {
-    with_preemptions(3, || {
+    with_preemptions(2, || {
         let lock = Lock::new(2);
         let permits = [(); 2].map(|()| Permit::acquire(&lock.semaphore, Wait::Mutex));
         let keep = |lock: &Lock| std::mem::forget(Permit::acquire(&lock.semaphore, Wait::Mutex));

@@ -1,0 +1,57 @@
+//! The checks for exercise 12.2. They start from a runtime of two processors with both workers asleep.
+
+use std::io::{Read, Write};
+use std::sync::{Arc, Barrier, mpsc};
+
+use ch12_netpoll::net::TcpStream;
+use ch12_netpoll::{run, spawn};
+use exercise_kit::{Result, alone, others_fall_asleep, socket_pair};
+
+/// A worker that wakes now and then to look would hide the bug, and cost CPU time on an idle server.
+#[test]
+fn an_idle_runtime_sleeps() -> Result<()> {
+    alone(|| two_parked_readers(|| {}).map(drop))
+}
+
+/// The first byte wakes the worker in the poller, and its task then keeps that thread. Only then is the
+/// second byte sent. A processor is idle, so somebody must be polling.
+#[test]
+fn a_second_socket_is_heard_while_the_first_ones_task_runs() -> Result<()> {
+    alone(|| {
+        let ((sender, has_read), end) = (mpsc::channel(), Arc::new(Barrier::new(2)));
+        let peers = two_parked_readers(move || {
+            let _ = sender.send(());
+            end.wait();
+        })?;
+        for mut peer in &peers {
+            peer.write_all(b"!")?;
+            has_read.recv()?;
+        }
+        Ok(())
+    })
+}
+
+/// Returns the other ends of their sockets. Each task calls `then` when it has read a byte.
+fn two_parked_readers(
+    then: impl Fn() + Clone + Send + 'static,
+) -> Result<[std::net::TcpStream; 2]> {
+    let ((first_peer, first), (second_peer, second)) = (socket_pair()?, socket_pair()?);
+    // They meet first, so that both workers have been started.
+    let meeting = Arc::new(Barrier::new(2));
+    let start = move || {
+        for socket in [first, second] {
+            let (then, meeting) = (then.clone(), meeting.clone());
+            spawn(move || {
+                meeting.wait();
+                let socket = TcpStream::from_std(socket).unwrap();
+                if let Ok(1) = (&socket).read(&mut [0]) {
+                    then();
+                }
+            });
+        }
+    };
+    // SAFETY: these tasks hold nothing that is tied to a thread while they park.
+    unsafe { run(2, start) }?;
+    others_fall_asleep()?;
+    Ok([first_peer, second_peer])
+}
