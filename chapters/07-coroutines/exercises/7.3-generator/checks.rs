@@ -31,7 +31,10 @@ fn the_body_runs_only_on_demand() -> Result<()> {
         let reached = Rc::new(Cell::new(0));
         let mark = reached.clone();
         let mut numbers = Generator::new(move |out| {
-            (1..100).inspect(|&number| mark.set(number)).for_each(|number| out.give(number));
+            for number in 1..100 {
+                mark.set(number);
+                out.give(number);
+            }
         })?;
         for asked in 0..3 {
             let reached = reached.get();

@@ -60,7 +60,11 @@ fn an_overdue_timer_fires_at_once() -> Result<()> {
 fn a_sleep_is_never_cut_short() -> Result<()> {
     alone(|| {
         run(|| {
-            spawn(|| iter::repeat(()).for_each(|()| yield_now()));
+            spawn(|| {
+                loop {
+                    yield_now()
+                }
+            });
             let start = Instant::now();
             sleep(30 * MS);
             let slept = start.elapsed();

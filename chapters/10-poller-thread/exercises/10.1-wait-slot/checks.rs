@@ -97,12 +97,16 @@ fn parks_until_notified(slot: &Arc<WaitSlot>) {
 fn race(notifiers: usize) {
     let slot = Arc::new(WaitSlot::default());
     // Leaked, so that a task that is handed out twice is not also freed twice.
-    let notify = |slot: Arc<WaitSlot>| thread::spawn(move || slot.notify().map(Box::leak).is_some());
+    let notify =
+        |slot: Arc<WaitSlot>| thread::spawn(move || slot.notify().map(Box::leak).is_some());
     let threads: Vec<_> = (0..notifiers).map(|_| notify(slot.clone())).collect();
     while_parked(move |is_refused| {
         let takers = threads.into_iter().map(|thread| thread.join().unwrap());
         let owners = takers.chain([is_refused]).filter(|has_task| *has_task).count();
-        assert!(owners > 0, "the news has come and gone, the task is parked, and nobody will ever run it");
+        assert!(
+            owners > 0,
+            "the news has come and gone, the task is parked, and nobody will ever run it"
+        );
         assert!(owners == 1, "{owners} threads each came away with the task");
     });
     slot.wait();

@@ -18,8 +18,8 @@ mod run_queue;
 /// items start at every place in turn, so they also run over the end of the ring.
 #[test]
 fn a_thief_takes_the_older_half() {
-    model(|| {
-        for (start, length) in (0..4).flat_map(|start| (0..=4).map(move |length| (start, length))) {
+    for (start, length) in (0..4).flat_map(|start| (0..=4).map(move |length| (start, length))) {
+        model(move || {
             let (mut owner, stealer) = queue_of(0..start);
             drain(&mut owner);
             push(&mut owner, 0..length);
@@ -27,8 +27,8 @@ fn a_thief_takes_the_older_half() {
             let is_right = loot.iter().copied().eq(0..length.div_ceil(2));
             assert!(is_right, "of {length} items the thief took {loot:?}, and left {left:?}");
             each_once(length, [loot, left]);
-        }
-    });
+        });
+    }
 }
 
 /// The owner pops the very item that the thief has copied. Only one of them can move the head, and
@@ -58,13 +58,16 @@ fn a_thief_that_loses_a_race_tries_again() {
     });
 }
 
-/// The ring is full, and the owner pushes while a thief steals. Moving the head tells the owner that
+/// The ring is full, and the owner pushes as soon as there is room. Moving the head tells the owner that
 /// those places are free, so the thief must have read them by then.
 #[test]
 fn the_owner_refills_the_places_behind_a_thief() {
     model(|| {
         let (mut owner, stealer) = queue_of(0..4);
         let thief = thread::spawn(move || steal(&stealer));
+        while owner.queued() == 4 {
+            thread::yield_now();
+        }
         let overflow = push(&mut owner, 4..5);
         each_once(5, [overflow, thief.join().unwrap(), drain(&mut owner)]);
     });

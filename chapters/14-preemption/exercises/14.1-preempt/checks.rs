@@ -50,7 +50,10 @@ fn nothing_is_taken_without_permission() -> Result<()> {
         ensure!(!is_taken && !lease.is_hog(), "a hog was made although `may_take` was false");
     }
     ensure!(lease.must_yield(), "the task was not asked to yield");
-    ensure!(lease.preempt(start + 52 * MS, true).is_some(), "nothing was taken once it was allowed");
+    ensure!(
+        lease.preempt(start + 52 * MS, true).is_some(),
+        "nothing was taken once it was allowed"
+    );
     Ok(())
 }
 

@@ -87,7 +87,8 @@ fn a_select_is_served_only_once() -> Result<()> {
         ensure!(outcome(waiting) == Ok(1), "the `select!` did not get its value");
 
         let (a, b) = (to_a.clone(), to_b.clone());
-        let waiting = parked(move || select! { send(a, 1) -> sent => sent, send(b, 2) -> sent => sent });
+        let waiting =
+            parked(move || select! { send(a, 1) -> sent => sent, send(b, 2) -> sent => sent });
         arrive(&keep_b, &[2])?;
         ensure!(poll(&keep_a).is_none(), "one `select!` had its value taken by both channels");
         Ok(outcome(waiting)?)

@@ -43,7 +43,10 @@ fn the_stack_used_last_is_used_next() -> Result<()> {
 fn a_slab_is_mapped_only_when_no_stack_is_spare() -> Result<()> {
     let pool = StackPool::new(64 << 30, Guards::best());
     for task in 1..=5000 {
-        give_back(&pool, take(&pool, 1).with_context(|| format!("task {task}, with no other alive"))?);
+        give_back(
+            &pool,
+            take(&pool, 1).with_context(|| format!("task {task}, with no other alive"))?,
+        );
     }
     Ok(())
 }

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Runs the measuring tools briefly. They check every reply, and no figure of speed is judged here.
+apt_install wrk
+conda_install go go-nocgo
+report=$(cargo lab bench --quick)
+echo "$report"
+[[ $report != *Skipped* ]]
+cargo lab soak --seconds 15 --connections 200
+
+# The other models' servers are compared with ours, so they must speak the same protocol.
+built=lab/peers/target
+go build -C lab/peers/go -buildvcs=false -o "$PWD/$built/go/lines" ./lines
+javac -d "$built/java" lab/peers/java/Lines.java
+for server in "$built/go/lines" "$built/release/lines" "node lab/peers/node/lines.mjs" \
+    "java -cp $built/java Lines" "python3 lab/peers/python/lines.py"; do
+    cargo lab check 2 --only lines::,verbs:: -- "$server"
+done
