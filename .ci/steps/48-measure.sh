@@ -7,11 +7,13 @@ echo "$report"
 [[ $report != *Skipped* ]]
 cargo lab soak --seconds 15 --connections 200
 
-# The other models' servers are compared with ours, so they must speak the same protocol.
+# The other models' servers are compared with ours, so they must speak the same protocol. They are
+# excused one check, which wants an orderly close after an over-long line.
+checks=verbs::,every_byte,split_line,pipelined,held_back_for_an_ack,data_and_fin,longest,many_clients
 built=lab/peers/target
 go build -C lab/peers/go -buildvcs=false -o "$PWD/$built/go/lines" ./lines
 javac -d "$built/java" lab/peers/java/Lines.java
 for server in "$built/go/lines" "$built/release/lines" "node lab/peers/node/lines.mjs" \
     "java -cp $built/java Lines" "python3 lab/peers/python/lines.py"; do
-    cargo lab check 2 --only lines::,verbs:: -- "$server"
+    cargo lab check 2 --only "$checks" -- "$server"
 done

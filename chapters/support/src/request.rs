@@ -32,7 +32,8 @@ pub struct Request {
 }
 
 impl Request {
-    pub(crate) fn parse(line: &[u8]) -> Request {
+    /// The request that a whole line makes.
+    pub fn parse(line: &[u8]) -> Request {
         let (work, reply) = match work_in(line) {
             Ok(work) => (work, line.to_vec()),
             Err(message) => (Work::None, message.into_bytes()),
@@ -40,7 +41,8 @@ impl Request {
         Request { work, reply, is_last: false }
     }
 
-    pub(crate) fn too_long() -> Request {
+    /// The refusal of a line that is over the limit.
+    pub fn too_long() -> Request {
         Request {
             work: Work::None,
             reply: format!("error: a line may have at most {MAX_LINE} bytes\n").into_bytes(),

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 
 /** The chapters' line server, on Java NIO: one selector, and a state machine for each client. */
 public final class Lines {
-  private static final int MAX_LINE = 64 << 10;
+  private static final int MAX_LINE = (64 << 10) + "\r\n".length();
   private static final int MAX_MILLIS = 10_000;
   private static final Pattern VERB = Pattern.compile("(?i)\\s*(sleep|block|spin)\\s+(\\d+)\\s*");
   private static final ByteBuffer SCRATCH = ByteBuffer.allocate(16 << 10);

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
-const MAX_LINE = 64 << 10;
+const MAX_LINE = (64 << 10) + "\r\n".length;
 const MAX_MILLIS = 10_000;
 const VERB = /^[ \t\r\f]*(sleep|block|spin)[ \t\r\f]+(\d+)[ \t\r\f\n]*$/i;
 
@@ -20,7 +20,10 @@ server.listen(Number(values.addr.slice(colon + 1)), values.addr.slice(0, colon),
   console.log(`listening on ${address}:${port}`);
 });
 
-/** @param {import("node:net").Socket} socket */
+/**
+ * @param {import("node:net").Socket} socket
+ * @returns {AsyncGenerator<string, void, void>}
+ */
 async function* replies(socket) {
   let pending = "";
   for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
@@ -51,8 +54,9 @@ async function answer(line) {
 
 /** @param {number} millis */
 function spin(millis) {
-  const start = process.cpuUsage();
-  for (let used = 0; used < millis * 1000; ) {
+  // Node has no clock for one thread's CPU time, and the process's counts the compiler's threads too.
+  const [start, end] = [process.cpuUsage(), performance.now() + millis];
+  for (let used = 0; used < millis * 1000 || performance.now() < end; ) {
     const { user, system } = process.cpuUsage(start);
     used = user + system;
   }

@@ -6,7 +6,7 @@ import contextlib
 import re
 import time
 
-MAX_LINE = 64 << 10
+MAX_LINE = (64 << 10) + len("\r\n")
 MAX_MILLIS = 10_000
 VERB = re.compile(rb"\s*(sleep|block|spin)\s+(\d+)\s*", re.IGNORECASE)
 

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxLine   = 64 << 10
+	maxLine   = 64<<10 + len("\r\n")
 	maxMillis = 10_000
 )
 

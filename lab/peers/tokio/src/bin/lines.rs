@@ -2,11 +2,14 @@
 
 use std::io;
 
-use support::{Flag, Flags, Inbox, Work};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use support::{Flag, Flags, MAX_LINE, Request, Work};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
+
+/// The longest line, its CRLF, and one byte more.
+const TOO_LONG: usize = MAX_LINE + 3;
 
 fn main() -> io::Result<()> {
     let flags = Flags::parse(&[Flag::Procs]);
@@ -24,21 +27,22 @@ fn main() -> io::Result<()> {
     })
 }
 
-async fn serve(mut stream: TcpStream) -> io::Result<()> {
+async fn serve(stream: TcpStream) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let (mut inbox, mut buffer) = (Inbox::new(), [0; 256]);
-    while !inbox.is_finished() {
-        let count = stream.read(&mut buffer).await?;
-        inbox.fill(&buffer[..count])?;
-        while let Some(request) = inbox.pop() {
-            match request.work {
-                Work::None => {}
-                Work::Sleep(time) => sleep(time).await,
-                Work::Block(time) => spawn_blocking(move || support::block(time)).await?,
-                Work::Spin(time) => support::spin(time),
-            }
-            stream.write_all(&request.reply).await?;
+    let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
+    while (&mut stream).take(TOO_LONG as u64).read_until(b'\n', &mut line).await? > 0 {
+        if line.len() == TOO_LONG {
+            return stream.write_all(&Request::too_long().reply).await;
         }
+        let request = Request::parse(&line);
+        match request.work {
+            Work::None => {}
+            Work::Sleep(time) => sleep(time).await,
+            Work::Block(time) => spawn_blocking(move || support::block(time)).await?,
+            Work::Spin(time) => support::spin(time),
+        }
+        stream.write_all(&request.reply).await?;
+        line.clear();
     }
     Ok(())
 }
