@@ -2,6 +2,8 @@
 
 mod chart;
 mod contender;
+mod fast_paths;
+mod gains;
 mod machine;
 mod measure;
 mod record;
@@ -48,6 +50,9 @@ pub struct Args {
     /// Write the results and charts under this folder instead
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
+    /// Measure what each of the runtime's fast paths gains, by taking it out of a copy
+    #[arg(long, conflicts_with_all = ["workloads", "only", "json", "record", "out"])]
+    gains: bool,
 }
 
 pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
@@ -55,11 +60,15 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let is_wanted = |it: &&Workload| {
         args.workloads.is_empty() || args.workloads.iter().any(|named| named.name == it.name)
     };
-    let mut skipped = Vec::new();
-    let entrants = enlist(lab, &args.only, &mut skipped)?;
     let load = peers::rust(lab, "load")?["load"].clone();
     let rig = Rig { load, cores: Cores::available()?, quick: args.quick };
+    let runs = args.runs.unwrap_or(if args.quick { 1 } else { 5 });
+    if args.gains {
+        return gains::main(lab, &rig, runs).map(|()| ExitCode::SUCCESS);
+    }
 
+    let mut skipped = Vec::new();
+    let entrants = enlist(lab, &args.only, &mut skipped)?;
     let mut rows = Vec::new();
     for workload in workload::ALL.iter().filter(is_wanted) {
         if let Err(reason) = rig.can_run(workload) {
@@ -80,7 +89,6 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     }
     ensure!(!args.record || skipped.is_empty(), "a record must be whole:\n{}", skipped.join("\n"));
 
-    let runs = args.runs.unwrap_or(if args.quick { 1 } else { 5 });
     let start = Instant::now();
     interleave(&rig, &entrants, &mut rows, runs)?;
     let (machine, seconds) = (Machine::describe(lab, &rig.cores)?, start.elapsed().as_secs_f64());

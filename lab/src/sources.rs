@@ -1,4 +1,4 @@
-//! Reading the source files of a chapter, for `diff` and `carry`.
+//! Reading the source files of a chapter, or of any other folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
-/// The files under `folder`, relative to it and in order, without editors' droppings.
+/// The files under `folder`, relative to it and in order, without build output or editors' droppings.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_source = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        !name.starts_with(['.', '#']) && !name.ends_with('~')
+        let is_built = matches!(&*name, "target" | "node_modules");
+        !name.starts_with(['.', '#']) && !name.ends_with('~') && !is_built
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_source) {

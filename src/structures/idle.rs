@@ -64,6 +64,7 @@ struct State<P> {
     poll_has_ended: bool,
     /// How often an idle processor has been put to work.
     wake_ups: u64,
+    wake_ups_seen_by_sysmon: u64,
     sysmon_is_asleep: bool,
     is_halted: bool,
 }
@@ -84,6 +85,7 @@ impl<P> Idle<P> {
                 is_watching: false,
                 poll_has_ended: false,
                 wake_ups: 0,
+                wake_ups_seen_by_sysmon: 0,
                 sysmon_is_asleep: false,
                 is_halted: false,
             }),
@@ -192,10 +194,13 @@ impl<P> Idle<P> {
         None
     }
 
-    /// Sleeps for as long as every processor is idle. Returns `false` for halt.
+    /// Sleeps for as long as every processor is idle, if none has worked since the last call: a
+    /// trickle of requests would otherwise have to wake sysmon after each nap. `false` means halt.
     pub fn wait_until_busy(&self) -> bool {
         let mut state = self.state.lock().unwrap();
-        state.sysmon_is_asleep = state.processors.len() == self.procs;
+        let wake_ups = state.wake_ups;
+        let was_quiet = mem::replace(&mut state.wake_ups_seen_by_sysmon, wake_ups) == wake_ups;
+        state.sysmon_is_asleep = was_quiet && state.processors.len() == self.procs;
         while state.sysmon_is_asleep && !state.is_halted {
             state = self.became_busy.wait(state).unwrap();
         }

@@ -98,7 +98,7 @@ impl Row {
 
     /// The median of netpoller's figure over `peer`'s in `other`, taken round by round. A machine's
     /// speed drifts, and two runs that were made together have drifted alike.
-    fn ratio(&self, other: &Row, peer: Contender) -> Option<f64> {
+    pub fn ratio(&self, other: &Row, peer: Contender) -> Option<f64> {
         let ours = self.cell(Contender::Netpoller)?.figures(self.workload.figure)?;
         let theirs = other.cell(peer)?.figures(other.workload.figure)?;
         let ratios = ours.iter().zip(theirs).map(|(ours, theirs)| ours / theirs);
