@@ -18,6 +18,7 @@ pub fn listing(checkout: &Path, file: &str, parts: &[&str]) -> Result<String> {
     };
     let language = match file.rsplit('.').next() {
         Some("rs") => "rust",
+        Some("mjs") => "javascript",
         extension => extension.unwrap_or_default(),
     };
     Ok(captioned(file, language, &code))
@@ -102,7 +103,7 @@ fn dedent(lines: &[&str]) -> String {
 }
 
 fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
+    line.len() - line.trim_start().len()
 }
 
 #[cfg(test)]
@@ -136,6 +137,12 @@ impl Task {
         assert_eq!(part(SOURCE, "fn run_all").unwrap(), "impl Task {\n    fn run_all() {}\n}");
         assert_eq!(super::excerpt(SOURCE, &["fn run<F>", "fn run_all"]).unwrap(), whole_impl);
         assert_eq!(part(SOURCE, "const LIMIT").unwrap(), constant);
+    }
+
+    #[test]
+    fn tabs_indent_too() {
+        let source = "func a() {\n\tb()\n}\n\nfunc c() {}";
+        assert_eq!(part(source, "func a").unwrap(), "func a() {\n\tb()\n}");
     }
 
     #[test]

@@ -58,7 +58,7 @@ impl Cell {
     pub fn add(&mut self, run: Result<Sample>) {
         match run {
             Ok(sample) => self.samples.push(sample),
-            Err(error) => self.failure = Some(format!("{error:#}")),
+            Err(error) => self.failure = Some(gist(&format!("{error:#}"))),
         }
     }
 
@@ -71,6 +71,13 @@ impl Cell {
     pub fn summary(&self, figure: &str) -> Option<Summary> {
         Summary::of(self.figures(figure)?)
     }
+}
+
+/// A failure goes into the book, so it is cut down to one line, without a panic's paths.
+fn gist(error: &str) -> String {
+    let lines = error.lines().map(str::trim).take_while(|line| *line != "stack backtrace:");
+    let telling = lines.filter(|line| !line.is_empty() && !line.contains(" panicked at "));
+    telling.take(2).collect::<Vec<_>>().join(" ")
 }
 
 impl Summary {
@@ -208,6 +215,13 @@ mod tests {
     fn an_unwrapped_call_is_held_to_gos_bare_loop() {
         let unwrapped = row("unwrapped", &[(Netpoller, &[5.0]), (Go, &[1.0])]);
         assert_eq!(verdict(vec![unwrapped, row("spin", &[(Go, &[20.0])])]).0, Some(0.25));
+    }
+
+    #[test]
+    fn a_failure_keeps_its_cause_and_loses_its_paths() {
+        let error =
+            "it said:\n\nthread 'a' panicked at /home/b.rs:1:\nno stack\nstack backtrace:\n0: c";
+        assert_eq!(gist(error), "it said: no stack");
     }
 
     #[test]

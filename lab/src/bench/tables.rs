@@ -142,10 +142,8 @@ fn notes(results: &Results) -> Vec<String> {
     for row in &results.rows {
         for Cell { contender, failure, .. } in &row.cells {
             let Some(failure) = failure else { continue };
-            let lines = failure.lines().map(str::trim).filter(|line| !line.is_empty());
-            let cause = lines.take(4).collect::<Vec<_>>().join(" ");
             let (name, procs) = (name(row), row.procs);
-            notes.push(format!("{contender} fails {name} on {procs} P: {cause:.300}"));
+            notes.push(format!("{contender} fails {name} on {procs} P: {failure}"));
         }
     }
     let Results { machine, runs, seconds, .. } = results;

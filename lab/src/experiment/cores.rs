@@ -9,7 +9,7 @@ use super::subject::{gather, require_two_cores};
 use super::{Experiment, Reading, Subject};
 
 const REQUEST: &str = "spin 50\n";
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 8;
 
 pub const CORES: Experiment = Experiment {
     name: "cores",

@@ -54,11 +54,16 @@ fn crowd(subject: &Subject) -> Result<Reading> {
 fn needle(subject: &Subject) -> Result<Reading> {
     let server = subject.serve_several()?;
     let mut busy = server.connect()?;
-    let alone = cpu_a_request(&server, &mut busy)?;
-    let idle = gather(&server, subject.limits.connections - 1)?;
-    let among = cpu_a_request(&server, &mut busy)?;
+    let idle = subject.limits.connections - 1;
+    // By turns, so that a slow spell of the machine's does not fall on one side only.
+    let (mut alone, mut among) = (f64::MAX, f64::MAX);
+    for _ in 0..2 {
+        alone = alone.min(cpu_a_request(&server, &mut busy)?);
+        let _crowd = gather(&server, idle)?;
+        among = among.min(cpu_a_request(&server, &mut busy)?);
+    }
 
-    let (ratio, idle) = (among / alone, idle.len());
+    let ratio = among / alone;
     let account = format!(
         "One client sent line after line, each time waiting for the echo. Alone, a request cost \
          the server {alone:.1} µs of CPU. Among {idle} idle clients it cost {among:.1} µs, which \
@@ -68,11 +73,10 @@ fn needle(subject: &Subject) -> Result<Reading> {
     Ok(reading.with("alone_us", alone).with("crowded_us", among))
 }
 
-/// In microseconds: the median of a few rounds, since the cost jumps whenever the system moves
-/// client and server onto one core or apart.
+/// In microseconds: the least of a few rounds, since other programs can only add to a cost.
 fn cpu_a_request(server: &Server, client: &mut Client) -> Result<f64> {
-    const ROUNDS: usize = 5;
-    const ROUND: Duration = Duration::from_millis(30);
+    const ROUNDS: usize = 6;
+    const ROUND: Duration = Duration::from_millis(20);
 
     client.ping()?;
     let mut costs = Vec::new();
@@ -84,7 +88,6 @@ fn cpu_a_request(server: &Server, client: &mut Client) -> Result<f64> {
         }
         costs.push((server.cpu_time()? - before) / requests);
     }
-    costs.sort();
-    let median = Some(costs[ROUNDS / 2]).filter(|cost| !cost.is_zero());
-    Ok(median.context("the server's CPU clock did not move")?.as_secs_f64() * 1e6)
+    let least = costs.into_iter().filter(|cost| !cost.is_zero()).min();
+    Ok(least.context("the server's CPU clock did not move")?.as_secs_f64() * 1e6)
 }

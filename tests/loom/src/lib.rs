@@ -1,4 +1,4 @@
-//! Runs the runtime's own lock-free code under loom. `docs/model-checking.md` is the manual.
+//! Runs the runtime's own lock-free code under loom. `docs/testing.md` is the manual.
 
 #![cfg(test)]
 
