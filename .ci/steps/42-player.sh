@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The book's trace player. It is tested in the pages that the `book` step has built.
 apt_install chromium
-cd book/player
+cd book/player || exit
 npm ci --no-audit --no-fund
 npm run lint
 npm test

@@ -31,11 +31,15 @@ function drawStage({ world, event }, threadNames) {
   /** @param {string} label @param {number[]} ids */
   const slots = (label, ids) =>
     element("div", "slots", element("span", "label", label), ...ids.map(chip));
-  /** @param {string} label @param {string} kind @param {(task: Task) => unknown} isHere */
+  /** @param {string} label @param {string} kind @param {(task: Task, id: number) => unknown} isHere */
   const area = (label, kind, isHere) => {
-    const ids = [...world.tasks].filter(([, task]) => isHere(task)).map(([id]) => id);
+    const ids = [...world.tasks].filter(([id, task]) => isHere(task, id)).map(([id]) => id);
     return element("div", `card ${kind}`, slots(label, ids));
   };
+
+  const queued = [...world.global, ...world.processors.flatMap((it) => [...it.next, ...it.ring])];
+  /** @param {Task} task @param {number} id */
+  const isInTransit = (task, id) => task.state === "runnable" && !queued.includes(id);
 
   const threads = threadNames.map((name) => {
     const { kind, words } = threadStatus(world, name);
@@ -57,7 +61,12 @@ function drawStage({ world, event }, threadNames) {
   return [
     element("div", "row threads", ...threads),
     element("div", "row", ...processors),
-    element("div", "row", element("div", "card wide", slots("global queue", world.global))),
+    element(
+      "div",
+      "row",
+      element("div", "card wide", slots("global queue", world.global)),
+      area("on its way to a queue", "idle", isInTransit),
+    ),
     element(
       "div",
       "row",

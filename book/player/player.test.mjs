@@ -53,12 +53,14 @@ for (const file of readdirSync(traces)) {
           step: figure.querySelector("input").valueAsNumber,
           sentence: figure.querySelector(".live .sentence").textContent,
           overflows: figure.scrollWidth > figure.clientWidth,
+          isShown: figure.querySelector(".live .chip.moved") !== null,
           running: figure.querySelector(".live .threads .chip.moved")?.textContent,
           onPoller: figure.querySelector(".live .card.parked .chip.moved")?.textContent,
         }));
         assert.deepEqual([seen.step, seen.overflows], [index + 1, false]);
         assert.match(seen.sentence, /^[A-Z].*\.$/);
         assert.doesNotMatch(seen.sentence, /undefined|NaN/);
+        assert.equal(seen.isShown, "g" in args && name !== "end", seen.sentence);
         if (name === "run") assert.equal(seen.running, `G${args.g}`);
         if (name === "park")
           assert.deepEqual([seen.running, seen.onPoller], [undefined, `G${args.g}`]);

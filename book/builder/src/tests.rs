@@ -16,6 +16,11 @@ const FILES: &[(&str, &str)] = &[
     ("book/figures/round.fig", "circle 0,0"),
     ("book/transcripts/run.txt", "$ cargo lab try 1 second\n<waited>\n\n*twice*\n"),
     ("book/transcripts/blank.txt", "$ cargo lab tour\n"),
+    (
+        "book/traces/whole.json",
+        r#"{"otherData": {"dropped": 0}, "traceEvents": [{"cat": "event", "name": "it's"}, {"name": "slice"}]}"#,
+    ),
+    ("book/traces/cut.json", r#"{"otherData": {"dropped": 1}, "traceEvents": []}"#),
     ("chapters/01-a/src/same.rs", "fn same() {}\n"),
     ("chapters/01-a/src/main.rs", "fn old() {}\n"),
     ("chapters/02-b/src/same.rs", "fn same() {}\n"),
@@ -90,6 +95,12 @@ fn exercises_figures_and_transcripts_come_from_their_files() {
 }
 
 #[test]
+fn a_player_carries_its_events_and_nothing_derived() {
+    let html = rendered("{{#player whole 'Caption'}}");
+    assert!(html.contains("it's") && !html.contains("slice"), "{html}");
+}
+
+#[test]
 fn whatever_a_directive_names_must_exist() {
     assert_refused(&[
         ("{{#listing gone.rs}}", "book/src/page.md:1: cannot read gone.rs"),
@@ -101,6 +112,8 @@ fn whatever_a_directive_names_must_exist() {
         ("{{#transcript gone}}", "cannot read transcripts/gone.txt"),
         ("{{#transcript blank}}", "blank has no output"),
         ("{{#exercises 1}}", "1.1-x: cannot read exercise.toml"),
+        ("{{#player gone 'Caption'}}", "cannot read traces/gone.json"),
+        ("{{#player cut 'Caption'}}", "cut.json is incomplete"),
         ("{{#diff 3}}", "no chapter 3"),
         ("{{#lisitng a.rs}}", "is not a directive"),
     ]);
