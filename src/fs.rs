@@ -1,5 +1,5 @@
 //! Files. A disk is never "not ready" to epoll or kqueue, so each call goes through
-//! [`blocking`], and there are no deadlines. Wrap the rest of [`std::fs`] in the same way.
+//! [`blocking`](crate::blocking()), and there are no deadlines. Wrap the rest of [`std::fs`] in the same way.
 
 use std::fs::Metadata;
 use std::io::{self, Read, Seek, SeekFrom, Write};

@@ -72,7 +72,7 @@ impl Runtime {
     /// 512, or twice `procs` if that is more. Sysmon and the caller of `run` are not counted.
     ///
     /// One is kept for each processor. Up to half of the rest are for tasks that have lost theirs
-    /// by running too long, and the others for [`blocking`](crate::blocking). The one exception is a
+    /// by running too long, and the others for [`blocking`](crate::blocking()). The one exception is a
     /// destructor that waits during a panic: its task keeps its thread, and another is allowed.
     pub fn max_threads(self, threads: usize) -> Runtime {
         Runtime { max_threads: Some(threads), ..self }
@@ -134,7 +134,7 @@ impl Runtime {
     ///    into a thread-local, an `Rc` that is shared with one, and the guard of a lock from std or
     ///    of `Stdout`. `println!` holds one while it formats, so a `Display` must not wait.
     /// 2. A thread-local is touched only in a function that makes no such call and is
-    ///    `#[inline(never)]`, or inside [`blocking`](crate::blocking). Otherwise the compiler may find
+    ///    `#[inline(never)]`, or inside [`blocking`](crate::blocking()). Otherwise the compiler may find
     ///    its address once and use it on both sides of the move. `errno` is a thread-local too.
     ///
     /// The promise covers **your dependencies** as well: any library that you hand a socket or a

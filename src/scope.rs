@@ -74,7 +74,7 @@ struct Family {
 }
 
 impl<'scope> Scope<'scope, '_> {
-    /// Like [`spawn`](crate::spawn), but the task may borrow whatever outlives the scope.
+    /// Like [`spawn`](crate::spawn()), but the task may borrow whatever outlives the scope.
     #[track_caller]
     pub fn spawn<F, T>(&'scope self, work: F) -> ScopedJoinHandle<'scope, T>
     where

@@ -34,7 +34,8 @@ where
 }
 
 /// Starts a task, or says why it cannot: the caller is not a task itself, or there is no stack to be
-/// had. The second is [`io::ErrorKind::OutOfMemory`], and names the limit that was reached.
+/// had. The second is [`io::ErrorKind::OutOfMemory`], and names the limit that was reached. Each
+/// busy thread keeps a few dozen stacks in hand, so a call may fail that much short of the limit.
 #[track_caller]
 pub fn try_spawn<F, T>(work: F) -> io::Result<JoinHandle<T>>
 where

@@ -1,6 +1,8 @@
 //! One use of everything in `lints/clippy.toml`. An `expect` that clippy does not fulfil is an error.
 //! Only `.ci/run contract` compiles this.
 
+#![expect(clippy::disallowed_macros)]
+
 use std::cell::{Cell, RefCell};
 use std::sync::{Mutex, RwLock};
 use std::{io, thread};
@@ -12,7 +14,6 @@ macro_rules! each_is_caught {
     )*};
 }
 
-#[expect(clippy::disallowed_macros)]
 mod locals {
     thread_local! {
         pub static NUMBER: super::Cell<u8> = const { super::Cell::new(0) };

@@ -136,7 +136,12 @@ fn mprotect_guards_run_out_with_the_limits_name_and_the_runtime_recovers() {
             assert_eq!(refusal.kind(), OutOfMemory);
             assert_mentions(refusal, "vm.max_map_count");
             assert!((limit / 2 - 2500..limit / 2).contains(&crowd.size), "{} tasks", crowd.size);
-            assert_mentions(panic_of(|| spawn(|| ())), "vm.max_map_count");
+            // We may have moved to a worker that has a few reservations in its cache.
+            let (gate, wait) = channel::<()>(0);
+            let park_more =
+                || (0..1000).map(|_| wait.clone()).for_each(|it| _ = spawn(move || it.recv()));
+            assert_mentions(panic_of(park_more), "vm.max_map_count");
+            drop(gate);
             // The rest of the process still has mappings for a thread and a large allocation.
             std::thread::spawn(|| black_box(vec![0_u8; 64 << 20]).len()).join().unwrap();
             crowd.end();
