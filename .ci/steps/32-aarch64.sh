@@ -3,7 +3,10 @@
 apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 use_oldest_rust
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
-export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+# Without G_SLICE, qemu 7 may fork while another thread holds a lock in GLib's allocator, and about
+# one child in a thousand then hangs before it has run anything.
+qemu="env G_SLICE=always-malloc qemu-aarch64 -L /usr/aarch64-linux-gnu"
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
 # Optimised, since only then do values stay in registers across a switch.
 cargo test --release --target aarch64-unknown-linux-gnu \
     --package netpoller --package chapter-tests --tests

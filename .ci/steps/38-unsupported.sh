@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# On a target that the book does not support, there is one error, and it says what to do.
+# On a target that the book does not support, every error says what to do, and none is buried
+# under missing imports. Chapter 16 has two: one from the runtime, and one from the other crates.
 use_oldest_rust
+check=(cargo check --quiet --keep-going --target x86_64-pc-windows-msvc)
 for package in netpoller ch01-blocking ch16-runtime lab; do
-    output=$(cargo check --quiet --target x86_64-pc-windows-msvc --package "$package" 2>&1 || true)
+    output=$("${check[@]}" --package "$package" 2>&1 || true)
     errors=$(grep '^error' <<<"$output" | grep -v 'could not compile' || true)
-    if [[ $errors != *WSL* || $(wc -l <<<"$errors") != 1 ]]; then
-        printf '%s\n%s: expected one error, which names WSL\n' "$output" "$package"
+    if grep --quiet --invert-match WSL <<<"$errors"; then
+        printf '%s\n%s: expected only an error that names WSL\n' "$output" "$package"
         exit 1
     fi
     echo "$package: $errors"

@@ -1,7 +1,11 @@
 # shellcheck shell=bash
 # Proves every exercise: natively, and those on platform code also on the model and under qemu.
-cargo lab exercise prove --on native
-cargo lab exercise prove --on kqueue
+cargo build --package lab
+prove=("${CARGO_TARGET_DIR:-target}/debug/lab" exercise prove)
+# The versions of an exercise differ by a few lines.
+export CARGO_INCREMENTAL=1
+"${prove[@]}" --on native
+"${prove[@]}" --on kqueue
 apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 use_oldest_rust
-cargo lab exercise prove --on qemu
+"${prove[@]}" --on qemu

@@ -106,7 +106,7 @@ impl Build {
     }
 
     /// What cargo itself would start the target's binaries with, such as qemu.
-    fn runner(&self) -> Vec<String> {
+    pub fn runner(&self) -> Vec<String> {
         let target = self.target.as_deref().unwrap_or(env!("HARNESS_HOST"));
         let name = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace('-', "_"));
         env::var(name).unwrap_or_default().split_whitespace().map(str::to_owned).collect()

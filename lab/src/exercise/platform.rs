@@ -64,7 +64,9 @@ impl Platform {
         if self != Platform::Qemu {
             return Command::new(binary);
         }
-        let qemu = format!("qemu-{OTHER_CPU} -L /usr/{OTHER_CPU}-linux-gnu");
+        // Without G_SLICE, a child of qemu 7 may hang on a lock in GLib's allocator.
+        let qemu =
+            format!("env G_SLICE=always-malloc qemu-{OTHER_CPU} -L /usr/{OTHER_CPU}-linux-gnu");
         let (name, runner) = setting("RUNNER", qemu);
         let mut words = runner.split_whitespace();
         let mut command = Command::new(words.next().unwrap_or_default());

@@ -1,6 +1,5 @@
 //! Running one test in a process of its own.
 
-use std::io::{self, Write};
 use std::process::{Command, Output};
 use std::{env, thread};
 
@@ -44,7 +43,10 @@ pub fn output_of(body: impl FnOnce()) -> Option<Output> {
 }
 
 /// Whether there is a runner, such as qemu. If so, it prints what the caller is about to leave out.
+#[cfg(target_os = "linux")]
 pub fn is_emulated(what_differs: &str) -> bool {
+    use std::io::{self, Write};
+
     let is_emulated = !runner().is_empty();
     if is_emulated && env::var_os(IS_CHILD).is_none() {
         let test = thread::current().name().unwrap_or_default().to_owned();

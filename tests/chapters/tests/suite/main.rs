@@ -49,7 +49,9 @@ fn trials_for(chapter: &'static Chapter) -> Result<Vec<Trial>> {
 
     trials.push(trial(name("examples::there_is_one"), || examples::there_is_one(chapter)));
     for example in examples::of(chapter)? {
-        trials.push(trial(name(&format!("examples::{example}")), move || examples::run(&example)));
+        let can_end = examples::can_end_here(&example);
+        let run = trial(name(&format!("examples::{example}")), move || examples::run(&example));
+        trials.push(run.with_ignored_flag(!can_end));
     }
 
     let mut on_source = |rest, test: fn(&Chapter) -> Result<()>| {
