@@ -97,7 +97,7 @@ fn exercises_figures_and_transcripts_come_from_their_files() {
 #[test]
 fn a_player_carries_its_events_and_nothing_derived() {
     let html = rendered("{{#player whole 'Caption'}}");
-    assert!(html.contains("it's") && !html.contains("slice"), "{html}");
+    assert!(html.contains("it&#39;s") && !html.contains("slice"), "{html}");
 }
 
 #[test]

@@ -46,6 +46,12 @@ pub fn uses_cpu(server: &Server, time: Duration) -> Result<()> {
 /// Runs `act` while the server is stopped, as by Ctrl-Z. All that `act` sends is then found at
 /// once, behind a single edge.
 pub fn while_stopped<T>(server: &Server, act: impl FnOnce() -> Result<T>) -> Result<T> {
+    // Stopped in the middle of a turn, it would go on reading with no need of an edge. A server
+    // that never sleeps has finished that turn by the time that it has used this much CPU.
+    let enough = server.cpu_time()? + Duration::from_millis(50);
+    eventually("the server had finished its turn", || {
+        Ok(every_thread_is(server, "SZX")? || server.cpu_time()? > enough)
+    })?;
     server.signal(Signal::SIGSTOP)?;
     // On its way to stopping, a thread can still fetch an event, and so split the edge in two.
     let outcome = eventually("the server had stopped", || every_thread_is(server, "TtZX"));
