@@ -1,8 +1,19 @@
 # shellcheck shell=bash
-# What the steps share: installing tools, each only if it is missing.
+# What the steps share, which is mostly installing tools, each only if it is missing.
 
 # Not under root's home, since one step runs as an ordinary user.
 TOOLS=${CI_TOOLS:-/var/cache/netpoller-ci}
+
+# shellcheck disable=SC2034 # The steps use it.
+WORKSPACES=(. book/builder lab/peers tests/loom)
+
+# Runs an installer. Two steps may be running, and may want the same tool.
+alone() (
+    mkdir -p "$TOOLS"
+    exec 9>"$TOOLS/lock"
+    flock 9
+    "$@"
+)
 
 # apt_install PACKAGE…
 apt_install() {
@@ -12,22 +23,26 @@ apt_install() {
             missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" \
-        >/dev/null
+    alone apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive alone \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # conda_install NAME PACKAGE…
 # Installs conda-forge packages in a folder of their own, and puts it first on this step's PATH.
 conda_install() {
-    local prefix=$TOOLS/$1
+    alone conda_create "$TOOLS/$1" "${@:2}"
+    export PATH=$TOOLS/$1/bin:$PATH
+}
+
+conda_create() {
+    local prefix=$1
     shift
     if [[ $(cat "$prefix/packages" 2>/dev/null) != "$*" ]]; then
         rm -rf "$prefix"
         micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
         echo "$*" >"$prefix/packages"
     fi
-    export PATH=$prefix/bin:$PATH
 }
 
 # Switches this step to the oldest Rust that the manifests allow, which comes with the standard
@@ -35,5 +50,5 @@ conda_install() {
 use_oldest_rust() {
     conda_install rust rust=1.94.0 rust-src=1.94.0 rust-std-aarch64-unknown-linux-gnu \
         rust-std-{aarch64,x86_64}-apple-darwin rust-std-x86_64-pc-windows-msvc
-    export CARGO_TARGET_DIR=$PWD/target/oldest-rust
+    export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}/oldest-rust
 }

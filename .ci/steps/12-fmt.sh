@@ -1,2 +1,4 @@
 # shellcheck shell=bash
-cargo fmt --all --check
+for workspace in "${WORKSPACES[@]}"; do
+    cargo fmt --manifest-path "$workspace/Cargo.toml" --all --check
+done

@@ -8,5 +8,5 @@ export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 qemu="env G_SLICE=always-malloc qemu-aarch64 -L /usr/aarch64-linux-gnu"
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
 # Optimised, since only then do values stay in registers across a switch.
-cargo test --release --target aarch64-unknown-linux-gnu \
+cargo test --profile optimised --target aarch64-unknown-linux-gnu \
     --package netpoller --package chapter-tests --tests

@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# Runs the measuring tools briefly. They check every reply, and no figure of speed is judged here.
+# Runs the measuring tools briefly. They check every reply. No figure of speed is judged here, so
+# nothing is optimised.
 apt_install wrk
 conda_install go go-nocgo
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 report=$(cargo lab bench --quick)
 echo "$report"
 [[ $report != *Skipped* ]]

@@ -46,6 +46,13 @@ pub fn run<T: Send>(runtime: Runtime, first: impl FnOnce() -> T + Send) -> T {
 }
 
 pub fn try_run<T: Send>(runtime: Runtime, first: impl FnOnce() -> T + Send) -> io::Result<T> {
+    let mut value = None;
+    run_boxed(runtime, Box::new(|| value = Some(first())))?;
+    Ok(value.expect("the first task has returned"))
+}
+
+/// Not generic, or it would be compiled once for every test.
+fn run_boxed(runtime: Runtime, first: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
     // Tests run side by side, and macOS starts a process with room for only 256 descriptors.
     static RAISE: Once = Once::new();
     RAISE.call_once(|| limit_descriptors(4096));

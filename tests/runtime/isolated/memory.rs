@@ -80,7 +80,7 @@ fn fifty_thousand_parked_tasks_cost_a_page_and_a_little_each() {
 }
 
 #[test]
-#[ignore = "it takes 5 GB of memory; `.ci/run lto` runs it"]
+#[ignore = "it takes 5 GB of memory; `.ci/run release` runs it"]
 fn a_million_parked_tasks_cost_5120_bytes_each_at_most() {
     parked_tasks_are_cheap(1_000_000);
 }

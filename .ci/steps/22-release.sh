@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Runs the tests optimised, and as a reader would: an ordinary user with a fresh copy, the oldest
+# Rust and a soft limit of 1,024 descriptors. The runtime's own tests get fat LTO, under which the
+# optimiser is likeliest to keep a thread-local's address across a switch.
+use_oldest_rust
+home=$(mktemp -d)
+trap 'rm -rf "$home"' EXIT
+mkdir "$home/copy"
+git ls-files -z --cached --others --exclude-standard | tar c --null -T - | tar x -C "$home/copy"
+chown -R nobody "$home"
+cd "$home/copy" || exit
+ulimit -Sn 1024
+unset CARGO_TARGET_DIR
+export HOME=$home CARGO_HOME=$home/.cargo PATH=$TOOLS/rust/bin:/usr/local/bin:/usr/bin:/bin
+test=(setpriv --reuid nobody --regid nogroup --clear-groups
+    cargo test --profile lto --package netpoller --package chapter-tests --test isolated)
+NETPOLLER_STRESS_ROUNDS=40 "${test[@]}" --test runtime --test suite
+# By itself, since it takes 5 GB of memory.
+"${test[@]}" -- --ignored --nocapture a_million_parked_tasks
