@@ -1,4 +1,4 @@
 # shellcheck shell=bash
-for workspace in "${WORKSPACES[@]}"; do
+for workspace in . "${OTHER_WORKSPACES[@]}"; do
     cargo fmt --manifest-path "$workspace/Cargo.toml" --all --check
 done

@@ -7,6 +7,8 @@ export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 # one child in a thousand then hangs before it has run anything.
 qemu="env G_SLICE=always-malloc qemu-aarch64 -L /usr/aarch64-linux-gnu"
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
-# Optimised, since only then do values stay in registers across a switch.
-cargo test --profile optimised --target aarch64-unknown-linux-gnu \
-    --package netpoller --package chapter-tests --tests
+# Optimised, since only then do values stay in registers across a switch. Level 1 is enough for that.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
+target=aarch64-unknown-linux-gnu
+cargo test --profile optimised --target $target --package netpoller --tests
+CHAPTERS_TARGET=$target cargo test --profile optimised --package chapter-tests --test suite

@@ -3,8 +3,8 @@
 # The first and last go through git, so they see only what is committed.
 apt_install curl iproute2
 checkout=$PWD
-# Optimising would only make this slower.
-export CARGO_TARGET_DIR=$checkout/target/outside CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+# Unoptimised, as in the step before, whose build of the dependencies serves here too.
+export CARGO_TARGET_DIR=$checkout/target CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 outside=$(mktemp -d)
 server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$outside"' EXIT

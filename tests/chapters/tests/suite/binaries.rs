@@ -23,8 +23,15 @@ pub fn get(name: &str) -> Result<Program> {
     Ok(Program::new(&words[0]).with_args(&words[1..]))
 }
 
-fn build() -> Result<Commands> {
+/// The chapters are built as the suite was, unless `CHAPTERS_TARGET` names another target. Then only
+/// they need an emulator, and the suite can run at full speed.
+pub fn settings() -> Build {
     let build = Build::like_this_program(CATALOGUE.root());
+    Build { target: env::var("CHAPTERS_TARGET").ok().or(build.target), ..build }
+}
+
+fn build() -> Result<Commands> {
+    let build = settings();
     let mut cargo = build.cargo("build")?;
     cargo.args(["--bins", "--examples"]);
     for chapter in CATALOGUE.chapters() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use harness::{Build, Chapter, PATIENCE};
+use harness::{Chapter, PATIENCE};
 
 use crate::{CATALOGUE, binaries};
 
@@ -47,7 +47,7 @@ pub fn no_two_share_a_name() -> Result<()> {
 /// The runtime reports no deadlock while the process has a thread that it does not know, and an
 /// emulator has one of its own.
 pub fn can_end_here(name: &str) -> bool {
-    name != "deadlock" || Build::like_this_program(CATALOGUE.root()).runner().is_empty()
+    name != "deadlock" || binaries::settings().runner().is_empty()
 }
 
 pub fn run(name: &str) -> Result<()> {
