@@ -34,12 +34,7 @@ pub fn falls_silent(server: &Server) -> Result<()> {
 
 /// Waits for the server to use far more CPU time than any request so far can explain.
 pub fn burns_cpu(server: &Server) -> Result<()> {
-    uses_cpu(server, Duration::from_millis(100))
-}
-
-/// Waits for the server to use this much more CPU time.
-pub fn uses_cpu(server: &Server, time: Duration) -> Result<()> {
-    let enough = server.figures()?.cpu + time;
+    let enough = server.figures()?.cpu + Duration::from_millis(100);
     eventually("the server had burnt CPU", || Ok(server.figures()?.cpu > enough))
 }
 

@@ -1,12 +1,13 @@
 //! Any line is echoed, byte for byte and in order, however TCP cuts it up.
 
 use std::thread::{self, sleep};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use harness::{Client, Server};
 
 use crate::Subject;
-use crate::observe::{ends_with, greeted, is_refused, uses_cpu, while_stopped};
+use crate::observe::{ends_with, eventually, greeted, is_refused, while_stopped};
 
 const MAX_LINE: usize = 64 * 1024;
 
@@ -62,19 +63,36 @@ pub fn pipelined_lines_come_back_in_order(subject: &Subject) -> Result<()> {
 }
 
 /// Without `TCP_NODELAY` the second reply waits until the first is acknowledged, and a client in
-/// mid-conversation delays that. CPU time spent on the spin proves that both have been written.
+/// mid-conversation delays that. Only the kernel decides for how long, so an exchange that outlasts
+/// the delay shows nothing either way.
 pub fn no_reply_is_held_back_for_an_ack(subject: &Subject) -> Result<()> {
+    /// Linux's 40 ms, less one tick of its coarsest clock. The BSDs wait no less.
+    const SHORTEST_ACK_DELAY: Duration = Duration::from_millis(30);
     subject.serve(|server| {
         let mut client = server.connect()?;
-        for _ in 0..20 {
-            client.ask("spin 0\n")?;
-        }
-        client.send("one\ntwo\nspin 10000\n")?;
-        let mut arrived = [0; 8];
-        client.stream().peek(&mut arrived)?;
-        uses_cpu(server, Duration::from_millis(10))?;
-        ensure!(client.stream().peek(&mut arrived)? == 8, "the second reply is held back");
-        Ok(())
+        eventually("a second reply was not held back for an ACK", || {
+            (0..20).try_for_each(|_| client.ask("spin 0\n").map(drop))?;
+            let start = Instant::now();
+            client.ping()?;
+            client.send("one\ntwo\nspin 30\n")?;
+            both_replies_arrive(server, &client)?;
+            let came_before_the_ack = start.elapsed() < SHORTEST_ACK_DELAY;
+            (0..3).try_for_each(|_| client.read_line().map(drop))?;
+            Ok(came_before_the_ack)
+        })
+    })
+}
+
+/// CPU time spent on the spin that follows `one` and `two` proves that both have been written.
+fn both_replies_arrive(server: &Server, client: &Client) -> Result<()> {
+    let mut arrived = [0; "one\ntwo\n".len()];
+    client.stream().peek(&mut arrived)?;
+    let enough = server.cpu_time()? + Duration::from_millis(10);
+    eventually("the second reply had come", || {
+        let is_written = server.cpu_time()? > enough;
+        let has_come = client.stream().peek(&mut arrived)? == arrived.len();
+        ensure!(has_come || !is_written, "the second reply is held back");
+        Ok(has_come)
     })
 }
 
