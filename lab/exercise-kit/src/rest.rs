@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use chapter_tests::flood::Flood;
-use chapter_tests::observe::{WINDOW, eventually, every_thread_is, while_stopped};
+use chapter_tests::observe::{WINDOW, every_thread_is, while_stopped};
 use harness::{Client, Server};
 
 /// Waits for a stretch in which the server uses no CPU time at all.
@@ -22,19 +22,27 @@ pub fn calms_down(server: &Server) -> Result<()> {
 }
 
 fn uses_at_most(server: &Server, allowed: Duration) -> Result<()> {
-    /// More CPU time, and more restless stretches, than finishing earlier work can explain.
-    const TIDYING: (Duration, u32) = (Duration::from_millis(400), 25);
-    let (start, mut restless) = (server.cpu_time()?, 0);
-    eventually("the server had gone to sleep", || {
+    // Each is more than finishing earlier work can explain.
+    const MOST_CPU: Duration = Duration::from_millis(400);
+    const MOST_WINDOWS_ASLEEP: u32 = 25;
+    const MOST_WINDOWS_AWAKE: u32 = 100;
+    let (start, mut asleep, mut awake) = (server.cpu_time()?, 0, 0);
+    loop {
         let before = server.cpu_time()?;
-        ensure!(before - start < TIDYING.0, "the server burns CPU with nothing to do");
-        ensure!(restless < TIDYING.1, "the server keeps waking with nothing to do");
+        // On a busy machine a spinning server may get almost no CPU time, above all if it yields
+        // the core. But it is never asleep.
+        let is_spinning = before - start >= MOST_CPU || awake == MOST_WINDOWS_AWAKE;
+        ensure!(!is_spinning, "the server burns CPU with nothing to do");
+        ensure!(asleep < MOST_WINDOWS_ASLEEP, "the server keeps waking with nothing to do");
         sleep(WINDOW);
-        // On a busy machine a spinning server may get no CPU time, but it is never asleep.
-        let is_asleep = every_thread_is(server, "S")?;
-        restless += u32::from(is_asleep);
-        Ok(is_asleep && server.cpu_time()? - before <= allowed)
-    })
+        if !every_thread_is(server, "S")? {
+            awake += 1;
+        } else if server.cpu_time()? - before > allowed {
+            asleep += 1;
+        } else {
+            return Ok(());
+        }
+    }
 }
 
 /// A client that has sent without reading until the server, now at rest, could write no more.
