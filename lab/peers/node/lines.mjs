@@ -1,7 +1,7 @@
 // The chapters' line server, in Node.js.
 import { createServer } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
 const MAX_LINE = (64 << 10) + "\r\n".length;
@@ -50,6 +50,13 @@ async function answer(line) {
   if (verb === "block") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, millis);
   if (verb === "spin") spin(millis);
   return line;
+}
+
+/** @param {number} millis */
+async function sleep(millis) {
+  // Node's timers count whole milliseconds, so one may fire up to a millisecond early.
+  const end = performance.now() + millis;
+  for (let left = millis; left > 0; left = end - performance.now()) await setTimeout(left);
 }
 
 /** @param {number} millis */
