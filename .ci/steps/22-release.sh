@@ -13,7 +13,7 @@ ulimit -Sn 1024
 unset CARGO_TARGET_DIR
 export HOME=$home CARGO_HOME=$home/.cargo PATH=$TOOLS/rust/bin:/usr/local/bin:/usr/bin:/bin
 test=(setpriv --reuid nobody --regid nogroup --clear-groups
-    cargo test --profile lto --package netpoller --package chapter-tests --test isolated)
-NETPOLLER_STRESS_ROUNDS=40 "${test[@]}" --test runtime --test suite
+    cargo test --profile lto --package netpoller --package chapter-tests)
+NETPOLLER_STRESS_ROUNDS=40 "${test[@]}" --tests
 # By itself, since it takes 5 GB of memory.
-"${test[@]}" -- --ignored --nocapture a_million_parked_tasks
+"${test[@]}" --test isolated -- --ignored --nocapture a_million_parked_tasks
