@@ -6,8 +6,9 @@ check=(cargo check --quiet --target x86_64-pc-windows-msvc)
 for package in netpoller ch01-blocking ch16-runtime lab; do
     output=$("${check[@]}" --package "$package" 2>&1 || true)
     errors=$(grep '^error' <<<"$output" | grep -v 'could not compile' || true)
-    if grep --quiet --invert-match WSL <<<"$errors"; then
-        printf '%s\n%s: expected only an error that names WSL\n' "$output" "$package"
+    [[ $package == ch16-runtime ]] && most=2 || most=1
+    if grep --quiet --invert-match WSL <<<"$errors" || (($(wc -l <<<"$errors") > most)); then
+        printf '%s\n%s: expected at most %d errors, each naming WSL\n' "$output" "$package" "$most"
         exit 1
     fi
     echo "$package: $errors"
