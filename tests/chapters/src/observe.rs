@@ -34,8 +34,8 @@ pub fn falls_silent(server: &Server) -> Result<()> {
 
 /// Waits for the server to use far more CPU time than any request so far can explain.
 pub fn burns_cpu(server: &Server) -> Result<()> {
-    let enough = server.figures()?.cpu + Duration::from_millis(100);
-    eventually("the server had burnt CPU", || Ok(server.figures()?.cpu > enough))
+    let enough = server.cpu_time()? + Duration::from_millis(100);
+    eventually("the server had burnt CPU", || Ok(server.cpu_time()? > enough))
 }
 
 /// Runs `act` while the server is stopped, as by Ctrl-Z. All that `act` sends is then found at
