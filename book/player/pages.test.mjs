@@ -39,7 +39,7 @@ test("Go's name for a thing finds the section that teaches it", async () => {
 });
 
 test("a transcript's button copies its commands and nothing else", async () => {
-  const { page } = await open("15-channels.html");
+  const { page } = await open("15-select.html");
   await page.evaluate(() => (navigator.clipboard.writeText = (text) => (window.copied = text)));
   await page.locator(".terminals .copy").last().click();
   assert.equal(await page.evaluate(() => window.copied), "cargo lab try 15 many");

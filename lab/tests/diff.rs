@@ -74,8 +74,8 @@ fn steps_lead_up_to_their_number_and_a_branch_starts_where_it_says() {
     let book = Checkout::with(&[
         ("chapters/09-root/src/main.rs", "9\n"),
         ("chapters/15-new/src/main.rs", "15\n"),
-        ("chapters/16a-first/src/main.rs", "16a\n"),
-        ("chapters/16b-second/src/main.rs", "16b\n"),
+        ("chapters/16-runtime/steps/16a-first/src/main.rs", "16a\n"),
+        ("chapters/16-runtime/steps/16b-second/src/main.rs", "16b\n"),
         ("chapters/16-runtime/src/main.rs", "16\n"),
         ("chapters/17-branch/src/main.rs", "17\n"),
         ("src/lib.rs", ""),
@@ -97,9 +97,9 @@ fn steps_lead_up_to_their_number_and_a_branch_starts_where_it_says() {
 fn a_step_shows_its_moves_its_dependencies_and_what_it_copies_in() {
     let book = Checkout::with_a_step();
     let phrases = [
-        "--- chapters/10-first/src/task.rs +++ chapters/16a-step/src/task/g.rs",
+        "--- chapters/10-first/src/task.rs +++ chapters/16-runtime/steps/16a-step/src/task/g.rs",
         "+waker",
-        "+++ chapters/16a-step/src/scheduler/worker.rs The same text",
+        "+++ chapters/16-runtime/steps/16a-step/src/scheduler/worker.rs The same text",
         "-ch10-first = '1' +nix = '1'",
     ];
     book.lab(&["diff", "16a"]).assert(true, &phrases);

@@ -14,7 +14,7 @@ pub fn tables(catalogue: &Catalogue, book: &Path, last: &Chapter) -> Result<Stri
     let mut links = BTreeMap::<PathBuf, Vec<String>>::new();
     let line = std::iter::successors(Some(last), |chapter| catalogue.previous(chapter));
     for chapter in line.collect::<Vec<_>>().into_iter().rev() {
-        let page = format!("{}.md", chapter.folder.file_name().unwrap_or_default().display());
+        let page = chapter.page();
         let text = read(book, &format!("src/{page}"))?;
         for pair in catalogue.lesson(chapter)?.pairs {
             let inherited = pair.old.as_ref().and_then(|old| links.get(&old.path));

@@ -9,9 +9,9 @@ use toml::{Table, Value};
 use crate::ChapterId;
 
 /// What `[package.metadata.chapter]` may hold. CONTRIBUTING.md explains each.
-const KEYS: [&str; 5] = ["from", "behaves-like", "skips", "adds", "changes"];
+const KEYS: [&str; 6] = ["from", "behaves-like", "skips", "page", "adds", "changes"];
 
-/// One folder under `chapters/`.
+/// One folder under `chapters/`, or under a chapter's `steps/`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chapter {
     /// `5`, or `16a`
@@ -33,6 +33,7 @@ pub struct Chapter {
     pub adds: Vec<PathBuf>,
     /// The files that differ from the ones that they came from, relative to `folder`.
     pub changes: Vec<PathBuf>,
+    page: Option<String>,
     /// The packages in its `[dependencies]`.
     pub(crate) dependencies: Vec<String>,
 }
@@ -41,6 +42,12 @@ impl Chapter {
     /// `05-level-triggered`, the name of the chapter's folder.
     pub fn label(&self) -> String {
         format!("{}-{}", self.id.padded(), self.name)
+    }
+
+    /// The page of the book that teaches its diff. A chapter with steps opens with a page of its
+    /// own name, and teaches its own diff on another, after them.
+    pub fn page(&self) -> String {
+        self.page.clone().unwrap_or_else(|| format!("{}.md", self.label()))
     }
 
     /// Whether it has a letter.
@@ -98,6 +105,7 @@ impl Chapter {
             skips: list("skips").try_into()?,
             adds: list("adds").try_into()?,
             changes: list("changes").try_into()?,
+            page: setting("page").map(Value::try_into).transpose()?,
             dependencies: dependencies.into_iter().flat_map(Table::keys).cloned().collect(),
         })
     }

@@ -34,14 +34,10 @@ impl Catalogue {
 
     /// Reads the checkout at `root`.
     pub fn read(root: &Path) -> Result<Catalogue> {
-        let mut folders = Vec::new();
-        for entry in fs::read_dir(root.join("chapters"))? {
-            let folder = entry?.path();
-            let label = folder.file_name().unwrap_or_default().to_string_lossy();
-            if let Some((Ok(id), name)) = label.split_once('-').map(|it| (it.0.parse(), it.1))
-                && folder.join("Cargo.toml").is_file()
-            {
-                folders.push((id, name.to_owned(), folder));
+        let mut folders = chapter_folders(&root.join("chapters"))?;
+        for steps in Vec::from_iter(folders.iter().map(|(_, _, folder)| folder.join("steps"))) {
+            if steps.is_dir() {
+                folders.extend(chapter_folders(&steps)?);
             }
         }
         folders.sort();
@@ -86,13 +82,28 @@ impl Catalogue {
     /// folder, in any letter case. The error lists the chapters.
     pub fn lookup(&self, typed: &str) -> Result<&Chapter> {
         let wanted = typed.trim().to_lowercase().replace(['_', ' '], "-");
-        let wanted = wanted.trim_start_matches("chapters/").trim_end_matches('/');
+        let wanted = wanted.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         if let Some(chapter) = self.chapters.iter().find(|chapter| chapter.answers_to(wanted)) {
             return Ok(chapter);
         }
         let list = self.chapters.iter().map(|it| format!("\n  {:>3}  {}", it.id, it.name));
         bail!("there is no chapter {typed:?}; the chapters are:{}", list.collect::<String>())
     }
+}
+
+/// The crates in `parent` that are named like `05-level-triggered`, each with its id and its name.
+fn chapter_folders(parent: &Path) -> Result<Vec<(ChapterId, String, PathBuf)>> {
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(parent)? {
+        let folder = entry?.path();
+        let label = folder.file_name().unwrap_or_default().to_string_lossy();
+        if let Some((Ok(id), name)) = label.split_once('-').map(|it| (it.0.parse(), it.1))
+            && folder.join("Cargo.toml").is_file()
+        {
+            folders.push((id, name.to_owned(), folder));
+        }
+    }
+    Ok(folders)
 }
 
 #[cfg(test)]
@@ -113,6 +124,14 @@ mod tests {
         ] {
             assert_eq!(catalogue.lookup(typed).unwrap().package, "ch01-blocking", "{typed:?}");
         }
+    }
+
+    #[test]
+    fn a_step_is_found_by_its_folder_and_comes_before_its_chapter() {
+        let catalogue = Catalogue::find().unwrap();
+        let step = catalogue.lookup("chapters/15-channels/steps/15a-plain-channels/").unwrap();
+        assert_eq!(step.previous, Some(14.into()));
+        assert_eq!(catalogue.get(15).unwrap().previous, Some(step.id));
     }
 
     #[test]

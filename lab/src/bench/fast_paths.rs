@@ -127,11 +127,11 @@ pub static ALL: &[FastPath] = &[
         edits: &[
             (
                 "pub mod timer_shard;",
-                "#[path = \"../chapters/16j-traces/src/netpoll/timer_shard.rs\"] pub mod timer_shard;",
+                "#[path = \"../chapters/16-runtime/steps/16j-traces/src/netpoll/timer_shard.rs\"] pub mod timer_shard;",
             ),
             (
                 "mod timers;",
-                "#[path = \"../chapters/16j-traces/src/netpoll/timers.rs\"] mod timers;",
+                "#[path = \"../chapters/16-runtime/steps/16j-traces/src/netpoll/timers.rs\"] mod timers;",
             ),
         ],
         shows_in: &[("sleepers", 1), ("timeouts", 1)],

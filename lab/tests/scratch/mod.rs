@@ -51,10 +51,14 @@ impl Checkout {
         checkout.write("Cargo.toml", "");
         for (path, text) in files {
             checkout.write(path, text);
-            if let ["chapters", chapter, ..] = path.split('/').collect::<Vec<_>>()[..] {
-                let manifest = format!("[package]\nname = \"ch{chapter}\"\n");
-                checkout.write(&format!("chapters/{chapter}/Cargo.toml"), &manifest);
-            }
+            let folders = Vec::from_iter(path.split('/'));
+            let depth = match folders[..] {
+                ["chapters", _, "steps", ..] => 4,
+                ["chapters", ..] => 2,
+                _ => continue,
+            };
+            let manifest = format!("[package]\nname = \"ch{}\"\n", folders[depth - 1]);
+            checkout.write(&format!("{}/Cargo.toml", folders[..depth].join("/")), &manifest);
         }
         checkout.git(&["init"]);
         checkout.commit();
@@ -68,20 +72,21 @@ impl Checkout {
             ("chapters/10-first/src/task.rs", "task\n1\n2\n3\n"),
             ("chapters/10-first/src/worker.rs", worker),
             ("chapters/15-last/src/worker.rs", worker),
-            ("chapters/16a-step/src/task/g.rs", task),
-            ("chapters/16a-step/src/scheduler/worker.rs", worker),
+            ("chapters/16-runtime/steps/16a-step/src/task/g.rs", task),
+            ("chapters/16-runtime/steps/16a-step/src/scheduler/worker.rs", worker),
             ("chapters/16-runtime/src/main.rs", ""),
             ("src/task/g.rs", task),
             ("src/scheduler/worker.rs", worker),
             ("chapters/17-branch/src/worker.rs", worker),
         ]);
-        for (chapter, more) in [
+        for (folder, more) in [
             ("15-last", "[dependencies]\nch10-first = '1'"),
-            ("16a-step", "[dependencies]\nnix = '1'"),
+            ("16-runtime/steps/16a-step", "[dependencies]\nnix = '1'"),
             ("17-branch", "metadata.chapter.from = '10-first'"),
         ] {
+            let chapter = folder.rsplit('/').next().unwrap();
             let manifest = format!("[package]\nname = 'ch{chapter}'\n{more}");
-            book.write(&format!("chapters/{chapter}/Cargo.toml"), &manifest);
+            book.write(&format!("chapters/{folder}/Cargo.toml"), &manifest);
         }
         book
     }
