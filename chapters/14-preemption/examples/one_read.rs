@@ -4,8 +4,8 @@ use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 use std::{net, thread};
 
-use ch15_channels::net::TcpStream;
-use ch15_channels::run;
+use ch14_preemption::net::TcpStream;
+use ch14_preemption::run;
 
 fn read_once(mut stream: &TcpStream) -> io::Result<()> {
     let mut buffer = [0; 64];
