@@ -2,7 +2,7 @@
 //!
 //! `clippy.toml` here is the one that we ship, so each `expect` shows that it flags the usual way.
 
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 use std::{io, mem};
@@ -105,17 +105,18 @@ fn threads_for_twenty_waiters() -> [(&'static str, usize); 4] {
 }
 
 fn crowd(hold_up: impl FnOnce() + Send, wait: impl Fn() + Sync) -> usize {
-    let (counted, counts) = mpsc::channel();
+    let most_workers = AtomicUsize::new(0);
     let wait_and_count = || {
         wait();
-        counted.send(stats().unwrap().workers).unwrap();
+        most_workers.fetch_max(stats().unwrap().workers, Relaxed);
     };
+    #[expect(clippy::disallowed_methods, reason = "this is no task")]
     thread::scope(|threads| {
         threads.spawn(hold_up);
         thread::sleep(MOMENT);
         run(1, || scope(|scope| (0..20).for_each(|_| drop(scope.spawn(wait_and_count)))));
     });
-    counts.try_iter().max().unwrap()
+    most_workers.into_inner()
 }
 
 fn json_through_a_pipe() -> serde_json::Value {

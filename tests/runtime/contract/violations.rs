@@ -4,7 +4,9 @@
 #![expect(clippy::disallowed_macros)]
 
 use std::cell::{Cell, RefCell};
-use std::sync::{Barrier, Condvar, LazyLock, Mutex, Once, OnceLock, RwLock, mpsc};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Barrier, Condvar, LazyLock, Mutex, Once, OnceLock, RwLock};
+use std::time::Duration;
 use std::{io, thread};
 
 macro_rules! each_is_caught {
@@ -34,6 +36,7 @@ pub fn violations(mutex: &Mutex<u8>, lock: &RwLock<u8>) {
         TEXT.with_borrow_mut(String::pop);
         io::Error::last_os_error();
         thread::current();
+        || thread::scope(|_| ());
         mutex.lock();
         mutex.try_lock();
         lock.read();
@@ -49,7 +52,21 @@ pub fn violations(mutex: &Mutex<u8>, lock: &RwLock<u8>) {
         LazyLock::new(|| 1);
         Condvar::new();
         Barrier::new(1);
-        mpsc::channel::<u8>().1.recv();
+    }
+}
+
+pub fn channels(sender: Sender<u8>, bounded: SyncSender<u8>, receiver: Receiver<u8>) {
+    each_is_caught! {
+        mpsc::channel::<u8>();
+        mpsc::sync_channel::<u8>(0);
+        sender.send(1);
+        bounded.send(1);
+        bounded.try_send(1);
+        receiver.recv();
+        receiver.recv_timeout(Duration::ZERO);
+        receiver.try_recv();
+        receiver.iter();
+        receiver.try_iter();
     }
 }
 
