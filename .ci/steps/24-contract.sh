@@ -21,3 +21,12 @@ fi
 
 # The remedies for other crates. The `clippy` step shows that the lints flag those crates.
 cargo run --locked --manifest-path tests/crates/Cargo.toml
+
+# The book says that this program ends in a segmentation fault, which is status 139, at its `with`.
+ulimit -c 0
+status=0
+output=$(cargo run --locked --manifest-path tests/crates/Cargo.toml --example scoped_tls) || status=$?
+if ((status != 139)) || [[ $output != *'the 20 ms task has left; is_set() is true' ]]; then
+    printf '%s\nexpected scoped_tls to follow a dangling pointer; its status was %s\n' "$output" "$status"
+    exit 1
+fi

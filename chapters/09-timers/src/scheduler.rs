@@ -36,6 +36,10 @@ pub fn run<T: 'static>(first: impl FnOnce() -> T + 'static) -> io::Result<T> {
 }
 
 /// Starts a task: Go's `go` statement. It panics if there is no stack to be had.
+///
+/// It is safe on an assumption that nothing checks: no task waits while it has lent a value to a
+/// thread-local, as inside `scoped-tls`'s `set`. Such loans must end in the reverse of the order in
+/// which they began, and tasks that share a thread can end them in any order.
 pub fn spawn(body: impl FnOnce() + 'static) {
     try_spawn(body).expect("cannot map a stack for a new task");
 }
