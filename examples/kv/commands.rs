@@ -1,5 +1,6 @@
 //! What each request does. The errors are worded as Redis's are, since clients go by their text.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
@@ -10,11 +11,13 @@ use netpoller::sync::channel;
 
 use crate::Server;
 use crate::connection::Connection;
-use crate::resp::{Reply, number};
+use crate::resp::{self, Reply};
 use crate::store::{Bytes, Popper, Value, WRONG_TYPE};
 
 const NOT_A_NUMBER: &str = "ERR value is not an integer or out of range";
 const NAMES: &str = "blpop del echo get incr incrby lpush ping publish set subscribe";
+/// How much of a command's name, or of its arguments, an error may quote.
+const MAX_QUOTED: usize = 128;
 
 type Outcome = Result<(), String>;
 
@@ -31,23 +34,37 @@ impl Session<'_> {
         Session { client, has_quit: false, server, topics: BTreeSet::new() }
     }
 
-    pub fn execute(&mut self, words: &[&[u8]]) -> io::Result<()> {
-        let [name, arguments @ ..] = words else { return Ok(()) };
-        let name = String::from_utf8_lossy(&name[..name.len().min(128)]).to_ascii_lowercase();
-        if let Err(message) = self.dispatch(&name, arguments) {
+    pub fn execute(&mut self, words: &[&[u8]]) {
+        let [name, arguments @ ..] = words else { return };
+        if let Err(message) = self.dispatch(name, arguments) {
             Reply::Error(&message).write_to(&mut self.client.output);
         }
-        self.client.flush_if_full()
+        self.has_quit |= self.client.flush_if_full().is_err();
     }
 
-    fn dispatch(&mut self, name: &str, arguments: &[&[u8]]) -> Outcome {
+    pub fn end(mut self) -> io::Result<()> {
+        for topic in &self.topics {
+            self.server.topics.lock().unsubscribe(topic, &self.client.mailbox);
+        }
+        self.client.hang_up()
+    }
+
+    fn dispatch(&mut self, as_typed: &[u8], arguments: &[&[u8]]) -> Outcome {
+        let name = &*start_of(as_typed, MAX_QUOTED).to_ascii_lowercase();
         let (Server { store, topics, .. }, is_subscribed) = (self.server, !self.topics.is_empty());
         match (name, arguments) {
+            // Any web page can have a browser send us HTTP, with commands in its body. One of these
+            // comes before the body.
+            ("post" | "host:", _) => {
+                self.has_quit = true;
+                self.client.output.clear();
+                Ok(())
+            }
             ("quit", _) => {
                 self.has_quit = true;
                 self.reply(Reply::Status("OK"))
             }
-            ("subscribe", [_, ..]) => arguments.iter().try_for_each(|topic| self.subscribe(topic)),
+            ("subscribe", [_, ..]) => self.subscribe(arguments),
             ("unsubscribe", _) => self.unsubscribe(arguments),
             ("ping", [] | [_]) if is_subscribed => {
                 let text = arguments.first().copied().unwrap_or_default();
@@ -83,7 +100,7 @@ impl Session<'_> {
             _ if NAMES.split(' ').any(|known| known == name) => {
                 Err(format!("ERR wrong number of arguments for '{name}' command"))
             }
-            _ => Err(format!("ERR unknown command '{name}'")),
+            _ => Err(unknown_command(as_typed, arguments)),
         }
     }
 
@@ -148,7 +165,7 @@ impl Session<'_> {
             && !self.client.has_ended()
             && self.client.wait(deadline, has_news).is_ok()
         {}
-        let has_left = self.client.take_arrived();
+        let has_left = self.client.take_arrived() || self.client.mailbox.is_sealed();
         // From here on nobody can answer us, so the channel has the last word.
         let mut store = self.server.store.lock();
         store.unblock(&popper);
@@ -156,15 +173,22 @@ impl Session<'_> {
         match answered.try_recv() {
             Ok((key, element)) if has_left => Ok(store.push(&key, &[&element]).map(drop)?),
             Ok((key, element)) => self.reply(Reply::List(&[&key[..], &element].map(Reply::Bytes))),
+            Err(_) if self.client.has_sent_too_much() => Ok(()),
             Err(_) => self.reply(Reply::NoList),
         }
     }
 
-    fn subscribe(&mut self, topic: &[u8]) -> Outcome {
-        if self.topics.insert(topic.into()) {
-            self.server.topics.lock().subscribe(topic, &self.client.mailbox);
+    fn subscribe(&mut self, named: &[&[u8]]) -> Outcome {
+        let mut topics = self.server.topics.lock();
+        for topic in named {
+            if self.topics.insert(topic.to_vec()) {
+                topics.subscribe(topic, &self.client.mailbox);
+            }
+            self.confirm(b"subscribe", Reply::Bytes(topic))?;
         }
-        self.confirm(b"subscribe", Reply::Bytes(topic))
+        // Before we unlock, so that no message can overtake the confirmation.
+        self.has_quit |= self.client.flush().is_err();
+        Ok(())
     }
 
     /// With none named, from all.
@@ -177,8 +201,6 @@ impl Session<'_> {
         topics.iter().try_for_each(|topic| {
             self.topics.remove(topic);
             self.server.topics.lock().unsubscribe(topic, &self.client.mailbox);
-            // No message may follow the confirmation.
-            self.client.collect_messages();
             self.confirm(b"unsubscribe", Reply::Bytes(topic))
         })
     }
@@ -192,21 +214,28 @@ impl Session<'_> {
     }
 }
 
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        let mut topics = self.server.topics.lock();
-        self.topics.iter().for_each(|topic| topics.unsubscribe(topic, &self.client.mailbox));
-    }
+fn integer(word: &[u8]) -> Result<i64, &'static str> {
+    resp::integer(word).ok_or(NOT_A_NUMBER)
 }
 
-/// Redis takes a number only as it would write it: no `+`, and no zeros in front.
-fn integer(word: &[u8]) -> Result<i64, &'static str> {
-    number(word).filter(|it: &i64| it.to_string().as_bytes() == word).ok_or(NOT_A_NUMBER)
+fn unknown_command(name: &[u8], arguments: &[&[u8]]) -> String {
+    let mut quoted = String::new();
+    for argument in arguments {
+        let Some(room @ 1..) = MAX_QUOTED.checked_sub(quoted.len()) else { break };
+        quoted += &format!("'{}' ", start_of(argument, room));
+    }
+    let name = start_of(name, MAX_QUOTED);
+    format!("ERR unknown command '{name}', with args beginning with: {quoted}")
+}
+
+fn start_of(word: &[u8], length: usize) -> Cow<'_, str> {
+    String::from_utf8_lossy(&word[..word.len().min(length)])
 }
 
 /// From a number of seconds, where 0 means for ever.
 fn deadline(timeout: &[u8]) -> Result<Option<Instant>, &'static str> {
-    match number::<f64>(timeout).filter(|seconds| seconds.is_finite()) {
+    let seconds = str::from_utf8(timeout).ok().and_then(|text| text.parse::<f64>().ok());
+    match seconds.filter(|seconds| seconds.is_finite()) {
         None => Err("ERR timeout is not a float or out of range"),
         Some(0.0) => Ok(None),
         Some(..0.0) => Err("ERR timeout is negative"),

@@ -3,51 +3,24 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, ErrorKind, Read, Write};
-use std::mem;
 use std::net::Shutdown;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use netpoller::net::TcpStream;
-use netpoller::sync::{Context, Mutex};
+use netpoller::scope;
+use netpoller::sync::Context;
 use socket2::SockRef;
 
-/// How far a subscriber may fall behind, and how far a blocked client may run ahead.
-const MAX_BACKLOG: usize = 32 << 20;
+use crate::mailbox::Mailbox;
+use crate::resp::MAX_IDLE_BUFFER;
+
+/// The most that we queue for a client, of replies that it has not read, or of requests behind a
+/// `BLPOP`. A pipeline of 10,000 values of 4,000 bytes needs 40 MB.
+const MAX_QUEUED: usize = 256 << 20;
 /// Replies are held back while there are requests to answer, but no more than this.
 const MAX_HELD: usize = 64 << 10;
 const SILENCE: Duration = Duration::from_millis(100);
-
-/// The part of a connection that other tasks may hold.
-pub struct Mailbox {
-    stream: TcpStream,
-    messages: Mutex<Vec<u8>>,
-}
-
-impl Mailbox {
-    pub fn ring(&self) {
-        let _ = self.stream.set_read_deadline(Some(Instant::now()));
-    }
-
-    /// Never waits for the client. One that has fallen too far behind is cut off.
-    pub fn post(&self, message: &[u8]) {
-        let mut messages = self.messages.lock();
-        if messages.len() + message.len() > MAX_BACKLOG {
-            let _ = self.stream.close();
-        } else {
-            messages.extend(message);
-            self.ring();
-        }
-    }
-
-    /// Asks the kernel, since the client's own task may not have had a turn yet. It is never
-    /// inlined, because it reads `errno`.
-    #[inline(never)]
-    pub fn has_hung_up(&self) -> bool {
-        let next = SockRef::from(&self.stream).peek(&mut [mem::MaybeUninit::uninit()]);
-        next.map_or_else(|error| error.kind() != ErrorKind::WouldBlock, |count| count == 0)
-    }
-}
 
 pub struct Connection {
     pub mailbox: Arc<Mailbox>,
@@ -60,8 +33,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(stream: TcpStream, stop: &Context) -> Connection {
-        let (mailbox, stop) =
-            (Arc::new(Mailbox { stream, messages: Mutex::default() }), stop.child());
+        let (mailbox, stop) = (Mailbox::new(stream), stop.child());
         let its_mailbox = Arc::downgrade(&mailbox);
         stop.on_cancel(move || its_mailbox.upgrade().iter().for_each(|mailbox| mailbox.ring()));
         Connection { mailbox, output: Vec::new(), input: VecDeque::new(), has_ended: false, stop }
@@ -75,62 +47,86 @@ impl Connection {
         has_news: impl Fn() -> bool,
     ) -> io::Result<()> {
         self.mailbox.stream.set_read_deadline(deadline)?;
-        self.collect_messages();
         self.flush()?;
+        self.give_back_room();
         if self.stop.is_cancelled() {
             self.take_arrived();
             self.has_ended = true;
         } else if !has_news() {
             let mut buffer = [0; 4096];
             match (&self.mailbox.stream).read(&mut buffer) {
+                Ok(0) => self.has_ended = true,
+                Ok(count) => self.input.extend(&buffer[..count]),
                 Err(error) if error.kind() == ErrorKind::TimedOut => {}
-                count => {
-                    self.has_ended =
-                        *count.as_ref().unwrap_or(&0) == 0 || self.input.len() > MAX_BACKLOG;
-                    self.input.extend(&buffer[..count?]);
-                }
+                Err(error) => return Err(error),
             }
         }
         Ok(())
     }
 
-    /// Reads all that has arrived, and says whether the client has hung up behind it. It reads
-    /// `errno` too.
+    /// We replace a buffer whole. Shrinking it in place would leave a hole behind it, a little too
+    /// small for the next large message.
+    fn give_back_room(&mut self) {
+        if self.output.capacity() > MAX_IDLE_BUFFER {
+            self.output = Vec::new();
+        }
+        if self.input.capacity() > MAX_IDLE_BUFFER + 2 * self.input.len() {
+            self.input = self.input.clone();
+        }
+    }
+
+    /// Reads all that has arrived, and says whether the client has hung up behind it, or sent too
+    /// much. It is never inlined, because it reads `errno`.
     #[inline(never)]
     pub fn take_arrived(&mut self) -> bool {
         // Past the runtime, so that it does not wait.
         let socket = SockRef::from(&self.mailbox.stream);
-        let end = io::copy(&mut (&*socket).take(MAX_BACKLOG as u64), &mut self.input);
+        let one_too_many = (MAX_QUEUED + 1).saturating_sub(self.input.len());
+        let end = io::copy(&mut (&*socket).take(one_too_many as u64), &mut self.input);
         end.map_or_else(|error| error.kind() != ErrorKind::WouldBlock, |_| true)
     }
 
     pub fn has_ended(&self) -> bool {
-        self.has_ended
+        self.has_ended || self.has_sent_too_much()
     }
 
-    pub fn collect_messages(&mut self) {
-        self.output.extend(mem::take(&mut *self.mailbox.messages.lock()));
+    pub fn has_sent_too_much(&self) -> bool {
+        self.input.len() > MAX_QUEUED
+    }
+
+    /// Never waits for the client. It fails if the client is being dropped.
+    pub fn flush(&mut self) -> io::Result<()> {
+        let sent = self.mailbox.send(&self.output, MAX_QUEUED);
+        self.output.clear();
+        sent
     }
 
     pub fn flush_if_full(&mut self) -> io::Result<()> {
         if self.output.len() > MAX_HELD { self.flush() } else { Ok(()) }
     }
 
-    /// Closing with bytes unread would reset the connection, and could lose the last replies.
+    /// Sends the last replies, and meanwhile throws away what still comes. The client may not read
+    /// until it has finished writing, and closing with bytes unread would reset the connection.
     pub fn hang_up(&mut self) -> io::Result<()> {
-        self.flush()?;
-        let (mut stream, deadline) = (&self.mailbox.stream, Instant::now() + 20 * SILENCE);
-        stream.shutdown(Shutdown::Write)?;
-        stream.set_read_timeout(Some(SILENCE))?;
-        stream.set_read_deadline(Some(deadline))?;
-        io::copy(&mut stream, &mut io::sink()).map(drop)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        (&self.mailbox.stream).write_all(&self.output)?;
-        self.output.clear();
-        self.output.shrink_to(2 * MAX_HELD);
-        Ok(())
+        if self.has_sent_too_much() {
+            let limit = MAX_QUEUED >> 20;
+            write!(
+                self.output,
+                "-ERR more than {limit} MiB of requests are waiting to be run\r\n"
+            )?;
+        }
+        self.mailbox.seal(&self.output);
+        // A sealed mailbox cannot be rung, so the task that was waiting to ring may go.
+        self.stop.cancel();
+        let mut stream = &self.mailbox.stream;
+        stream.set_read_deadline(None)?;
+        scope(|scope| {
+            scope.spawn(move || io::copy(&mut stream, &mut io::sink()));
+            self.mailbox.wait_for_writer();
+            stream.set_read_timeout(Some(SILENCE))?;
+            stream.set_read_deadline(Some(Instant::now() + 20 * SILENCE))?;
+            stream.shutdown(Shutdown::Write)
+        })
     }
 }
 

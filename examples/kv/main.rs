@@ -10,6 +10,8 @@ mod commands;
 #[expect(dead_code, reason = "this server has an accept loop of its own, which stops")]
 mod common;
 mod connection;
+mod inline;
+mod mailbox;
 mod resp;
 mod store;
 mod topics;
@@ -20,17 +22,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use netpoller::net::TcpStream;
+use netpoller::net::{TcpListener, TcpStream};
 use netpoller::signal::{self, SIGINT, SIGTERM};
-use netpoller::sync::{Context, Mutex, Receiver, Semaphore, WaitGroup, tick};
+use netpoller::sync::{Context, Mutex, Receiver, Semaphore, WaitGroup, channel, tick};
 use netpoller::{select, sleep, spawn};
 
 use crate::commands::Session;
+use crate::resp::Reply;
 use crate::store::Store;
 use crate::topics::Topics;
 
-/// Each client has two tasks. This many is Redis's default too, and keeps `spawn` from failing.
+/// It is Redis's default too. A client has two tasks, and a third while it has replies queued, so
+/// this keeps `spawn` from failing.
 const MAX_CLIENTS: usize = 10_000;
+/// How long clients have, after a signal, to take their last replies.
+const GRACE: Duration = Duration::from_secs(3);
 
 /// Keeps strings and lists in memory, and passes messages, over Redis's protocol.
 #[derive(Parser)]
@@ -56,29 +62,29 @@ fn main() -> ExitCode {
 
 fn run(flags: &common::Flags) -> io::Result<()> {
     let (server, signals) = (Arc::<Server>::default(), signal::notify(&[SIGINT, SIGTERM])?);
-    let (listener, its_server) = (flags.listen()?, server.clone());
-    spawn(move || keep_house(&its_server, signals));
+    let (listener, patience) = (flags.listen()?, flags.timeout());
     let its_listener = listener.try_clone()?;
     server.stop.on_cancel(move || drop(its_listener.close()));
+    let (its_server, (finish, finished)) = (server.clone(), channel(1));
+    spawn(move || {
+        serve_all(&its_server, &listener, patience);
+        finish.send(())
+    });
 
-    let (clients, seats) = (WaitGroup::new(), Arc::new(Semaphore::new(MAX_CLIENTS)));
-    while !server.stop.is_cancelled() {
-        let seat = seats.acquire_owned();
-        let Ok((stream, _)) = listener.accept() else {
-            sleep(common::ACCEPT_PAUSE);
-            continue;
-        };
-        let (server, patience) = (server.clone(), flags.timeout());
-        // An error in here, such as a reset, is the end of one client and not of the server.
-        clients.spawn(move || (serve(&server, stream, patience), drop(seat)));
+    keep_house(&server, signals);
+    server.stop.cancel();
+    if finished.recv_timeout(GRACE).is_err() {
+        writeln!(
+            io::stderr(),
+            "warning: gave up on clients that had not finished after {GRACE:?}"
+        )?;
     }
-    clients.wait();
     Ok(())
 }
 
-/// Frees the keys that have expired, until it is time to stop.
+/// Frees the keys that have expired, until a signal comes.
 fn keep_house(server: &Server, signals: Receiver<i32>) {
-    let (_stop, ticker) = (server.stop.cancel_on_drop(), tick(Duration::from_secs(1)));
+    let ticker = tick(Duration::from_secs(1));
     loop {
         select! {
             recv(ticker) -> _ => server.store.lock().remove_expired(Instant::now()),
@@ -87,19 +93,39 @@ fn keep_house(server: &Server, signals: Receiver<i32>) {
     }
 }
 
+/// Returns when the server is stopping and the last client has gone.
+fn serve_all(server: &Arc<Server>, listener: &TcpListener, patience: Duration) {
+    let (clients, seats) = (WaitGroup::new(), Arc::new(Semaphore::new(MAX_CLIENTS)));
+    while !server.stop.is_cancelled() {
+        let seat = seats.acquire_owned();
+        let Ok((stream, _)) = listener.accept() else {
+            sleep(common::ACCEPT_PAUSE);
+            continue;
+        };
+        let server = server.clone();
+        clients.spawn(move || {
+            // An error in here, such as a reset, is the end of one client and not of the server.
+            let _ = serve(&server, stream, patience);
+            drop(seat);
+        });
+    }
+    clients.wait();
+}
+
 fn serve(server: &Server, stream: TcpStream, patience: Duration) -> io::Result<()> {
     stream.set_nodelay(true)?;
     stream.set_write_timeout(Some(patience))?;
     let (mut session, mut request) = (Session::new(server, stream), resp::Request::default());
     while !session.has_quit {
         match request.read_from(&mut session.client) {
-            Ok(()) => session.execute(&request.words())?,
+            Ok(()) => session.execute(&request.words()),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                write!(session.client.output, "-ERR Protocol error: {error}\r\n")?;
+                let complaint = format!("ERR Protocol error: {error}");
+                Reply::Error(&complaint).write_to(&mut session.client.output);
                 break;
             }
             Err(_) => break,
         }
     }
-    session.client.hang_up()
+    session.end()
 }

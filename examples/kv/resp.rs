@@ -5,14 +5,17 @@
 
 use std::io::{self, BufRead, ErrorKind, Read, Write};
 use std::ops::Range;
-use std::str::FromStr;
+
+use crate::inline;
 
 const MAX_LINE: u64 = 64 << 10;
-const MAX_WORDS: usize = 1 << 20;
+const MAX_WORDS: i64 = 1 << 20;
 /// All of a request's words together.
 const MAX_REQUEST: usize = 16 << 20;
+/// A buffer that has grown past this is given back once it has been used.
+pub const MAX_IDLE_BUFFER: usize = 16 << 10;
 
-/// It is used again for each request, so reading one allocates nothing.
+/// It is used again for each request, so reading a small one allocates nothing.
 #[derive(Default)]
 pub struct Request {
     line: Vec<u8>,
@@ -23,24 +26,14 @@ pub struct Request {
 impl Request {
     /// A request that breaks the protocol or a limit is `InvalidData`.
     pub fn read_from(&mut self, input: &mut impl BufRead) -> io::Result<()> {
-        self.words.clear();
-        self.bytes.clear();
-        self.bytes.shrink_to(MAX_LINE as usize);
+        self.clear();
         self.read_line(input)?;
-        let Some(count) = self.line.strip_prefix(b"*") else {
-            for word in self.line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
-                self.words.push(self.bytes.len()..self.bytes.len() + word.len());
-                self.bytes.extend(word);
-            }
-            return Ok(());
-        };
-        let count = number::<isize>(count).filter(|&count| count <= MAX_WORDS as isize);
+        let Some(count) = self.line.strip_prefix(b"*") else { return self.split_line() };
+        let count = integer(count).filter(|&count| count <= MAX_WORDS);
         for _ in 0..count.ok_or_else(|| invalid("invalid multibulk length"))? {
             self.read_line(input)?;
             let start = self.bytes.len();
-            let length = self.line.strip_prefix(b"$").ok_or_else(|| invalid("expected '$'"))?;
-            let length = number(length).filter(|&length: &usize| length <= MAX_REQUEST - start);
-            let length = length.ok_or_else(|| invalid("invalid bulk length"))?;
+            let length = self.length_in_line(MAX_REQUEST - start)?;
             // Memory is taken as the bytes come, and not on the client's word.
             input.take(length as u64).read_to_end(&mut self.bytes)?;
             self.words.push(start..start + length);
@@ -54,6 +47,36 @@ impl Request {
 
     pub fn words(&self) -> Vec<&[u8]> {
         self.words.iter().map(|range| &self.bytes[range.clone()]).collect()
+    }
+
+    fn clear(&mut self) {
+        let room_for_words = self.words.capacity() * size_of::<Range<usize>>();
+        if self.line.capacity() + self.bytes.capacity() + room_for_words > MAX_IDLE_BUFFER {
+            *self = Request::default();
+        }
+        self.words.clear();
+        self.bytes.clear();
+    }
+
+    fn split_line(&mut self) -> io::Result<()> {
+        let mut rest = inline::skip_blanks(&self.line);
+        while !rest.is_empty() {
+            let start = self.bytes.len();
+            let after = inline::take_word(rest, &mut self.bytes);
+            rest =
+                inline::skip_blanks(after.ok_or_else(|| invalid("unbalanced quotes in request"))?);
+            self.words.push(start..self.bytes.len());
+        }
+        Ok(())
+    }
+
+    fn length_in_line(&self, most: usize) -> io::Result<usize> {
+        let Some(digits) = self.line.strip_prefix(b"$") else {
+            let found = char::from(*self.line.first().unwrap_or(&b' '));
+            return Err(invalid(&format!("expected '$', got '{found}'")));
+        };
+        let length = integer(digits).and_then(|length| usize::try_from(length).ok());
+        length.filter(|&length| length <= most).ok_or_else(|| invalid("invalid bulk length"))
     }
 
     fn read_line(&mut self, input: &mut impl BufRead) -> io::Result<()> {
@@ -71,8 +94,14 @@ fn invalid(message: &str) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, message)
 }
 
-pub fn number<T: FromStr>(word: &[u8]) -> Option<T> {
-    str::from_utf8(word).ok()?.parse().ok()
+/// Redis takes a number only as it would write it: no `+`, and no zeros in front.
+pub fn integer(word: &[u8]) -> Option<i64> {
+    match word {
+        b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => {
+            str::from_utf8(word).ok()?.parse().ok()
+        }
+        _ => None,
+    }
 }
 
 pub enum Reply<'a> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use netpoller::sync::Sender;
 
-use crate::connection::Mailbox;
+use crate::mailbox::Mailbox;
 
 pub type Bytes = Vec<u8>;
 

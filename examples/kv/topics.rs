@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::connection::Mailbox;
+use crate::mailbox::Mailbox;
 use crate::resp::Reply;
+
+/// How far a subscriber may fall behind. It is Redis's default too.
+const MAX_BEHIND: usize = 32 << 20;
 
 #[derive(Default)]
 pub struct Topics(HashMap<Vec<u8>, Vec<Arc<Mailbox>>>);
@@ -27,7 +30,7 @@ impl Topics {
         let mut message = Vec::new();
         Reply::List(&[b"message", topic, text].map(Reply::Bytes)).write_to(&mut message);
         let subscribers = self.0.get(topic).map_or(&[][..], Vec::as_slice);
-        subscribers.iter().for_each(|mailbox| mailbox.post(&message));
+        subscribers.iter().for_each(|mailbox| mailbox.post(&message, MAX_BEHIND));
         subscribers.len()
     }
 }

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import unittest
+from itertools import product
 
 import redis
 
@@ -28,6 +29,19 @@ SCRIPT = [
     "UNSUBSCRIBE t v", "UNSUBSCRIBE", "PING", "QUIT",
 ]  # fmt: skip
 
+# Each is sent to both servers as it is, on a connection of its own, with a line after it.
+RAW = [
+    b"", b" \t ", b"*0", b"*-1", b"*+1", b"*01", b"*-0", b"*", b"*1\r\nPING", b"*1\r\n$04",
+    b"*1\r\n$+4", b"*1\r\n$-1", b"nonsense", b"NonSense a 'b c'", b'"a\\r\\nb"', b'""',
+    b"x" * 200 + b" " + b"y" * 100 + b" " + b"z" * 100 + b" more",
+    b'SET a "hello world"\r\nGET a', rb'ECHO "\x41\xfF\x4\xZZ\x+1\n\r\t\b\a\q\\\""',
+    rb"ECHO 'it\'s \n \\ \x41'", b'"ECHO" \'a "b"\'',
+    b"POST / HTTP/1.1", b"post", b"Host: here", b"hOsT: here", b"Host:here", b"'POST'", b"POSTS",
+    b"*1\r\n$4\r\nPoSt", b"GET / HTTP/1.1\r\nHost: here", b"ECHO POST",
+]  # fmt: skip
+# And so is every short line of the characters that quoting cares about.
+RAW += [b"ECHO " + bytes(line) for n in range(5) for line in product(b"a \"'\\\v\f\t", repeat=n)]
+
 
 def start(test, *command):
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
@@ -48,6 +62,12 @@ def transcript(connection):
         return connection.makefile("rb").read().decode().split("\r\n")
 
 
+def answer(connection, request):
+    with connection:
+        connection.sendall(request + b"\r\nQUIT\r\n")
+        return connection.makefile("rb").read()
+
+
 class Clients(unittest.TestCase):
     maxDiff = None
 
@@ -65,18 +85,48 @@ class Clients(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 
-    def test_the_replies_are_redis_servers(self):
+    def connect_to_kv(self):
+        return socket.create_connection(("127.0.0.1", self.port), 30)
+
+    def start_redis(self):
+        """Returns a function that connects to it."""
         folder = self.enterContext(tempfile.TemporaryDirectory())
         settings = ["--port", "0", "--unixsocket", f"{folder}/s", "--dir", folder, "--save", ""]
         log = start(self, "redis-server", *settings).stdout
         self.assertTrue(any("ready to accept" in line.lower() for line in log))
-        theirs = socket.socket(socket.AF_UNIX)
-        theirs.settimeout(30)
-        theirs.connect(f"{folder}/s")
-        expected = transcript(theirs)
+
+        def connect():
+            connection = socket.socket(socket.AF_UNIX)
+            connection.settimeout(30)
+            connection.connect(f"{folder}/s")
+            return connection
+
+        return connect
+
+    def test_the_replies_are_redis_servers(self):
+        connect_to_redis = self.start_redis()
+        expected = transcript(connect_to_redis())
         self.assertGreater(len(expected), len(SCRIPT))
-        ours = socket.create_connection(("127.0.0.1", self.port), 30)
-        self.assertEqual(transcript(ours), expected)
+        self.assertEqual(transcript(self.connect_to_kv()), expected)
+
+    def test_odd_requests_are_read_as_redis_server_reads_them(self):
+        connect_to_redis = self.start_redis()
+        for request in RAW:
+            expected = answer(connect_to_redis(), request)
+            self.assertEqual(answer(self.connect_to_kv(), request), expected, request)
+
+    def test_python_pipelines_of_ten_thousand(self):
+        values = [b"%04d" % number * 1000 for number in range(10_000)]
+        # The client writes all of a pipeline before it reads any reply.
+        batch = self.client.pipeline(transaction=False)
+        for key, value in enumerate(values):
+            batch.set(key, value).get(key)
+        replies = batch.execute()
+        self.assertEqual(replies[::2], [True] * len(values))
+        self.assertTrue(replies[1::2] == values)
+        for _ in values:
+            batch.incr("n")
+        self.assertEqual(batch.execute(), list(range(1, 10_001)))
 
     def test_redis_cli(self):
         self.assertEqual(self.tool("redis-cli", "set", "k", "two words"), "OK\n")
@@ -95,10 +145,6 @@ class Clients(unittest.TestCase):
         every_byte = bytes(range(256)) * 4000
         self.client.set(b"\r\n", every_byte, ex=100)
         self.assertEqual(self.client.get(b"\r\n"), every_byte)
-        batch = self.client.pipeline(transaction=False)
-        for _ in range(5000):
-            batch.incr("n")
-        self.assertEqual(batch.execute(), list(range(1, 5001)))
         with self.assertRaisesRegex(redis.ResponseError, "unknown command 'a  b'"):
             self.client.execute_command(b"a\r\nb")
         with self.client.pubsub() as news:
