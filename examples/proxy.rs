@@ -1,5 +1,8 @@
 //! A TCP proxy: two tasks a client, each copying one way.
 //!
+//! The server may take as long as it likes. A client is dropped if it reads nothing for `--timeout`
+//! while we have bytes for it, or sends nothing for that long after the server has finished.
+//!
 //! ```text
 //! cargo run --release --example http -- --addr 127.0.0.1:8080
 //! cargo run --release --example proxy -- --to 127.0.0.1:8080
@@ -70,11 +73,21 @@ fn relay(client: &TcpStream, targets: &[SocketAddr], timeout: Duration) -> io::R
         let _ = writeln!(io::stderr(), "warning: cannot reach the server: {error}");
     })?;
     server.set_nodelay(true)?;
+    client.set_write_timeout(Some(timeout))?;
     // The scope waits for both directions, which is why they may borrow the sockets.
     scope(|scope| {
-        scope.try_spawn(|| pump(client, server))?;
-        pump(server, client);
-        Ok(())
+        scope.try_spawn(|| match pump(client, server) {
+            Ok(()) => {}
+            // The client's answer is whole, and a reset would lose what it has not yet read.
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => reset(server),
+            Err(_) => reset_both(client, server),
+        })?;
+        if pump(server, client).is_err() {
+            reset_both(client, server);
+        }
+        // The server may have closed, or only finished sending. Both look the same until we write
+        // to it, so the client may go on, but not stay silent. This reaches a read that is parked.
+        client.set_read_timeout(Some(timeout))
     })
 }
 
@@ -90,14 +103,17 @@ fn connect(targets: &[SocketAddr], timeout: Duration) -> io::Result<TcpStream> {
     Err(last_error)
 }
 
-/// Copies one way, and then passes on how it ended.
-fn pump(mut from: &TcpStream, mut to: &TcpStream) {
+/// Copies one way, and then passes on the EOF.
+fn pump(mut from: &TcpStream, mut to: &TcpStream) -> io::Result<()> {
+    io::copy(&mut from, &mut to)?;
     // An end that has finished sending may still be waiting for its answer, so an EOF closes only
     // this direction.
-    if io::copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Write)).is_err() {
-        reset(from);
-        reset(to);
-    }
+    to.shutdown(Shutdown::Write)
+}
+
+fn reset_both(client: &TcpStream, server: &TcpStream) {
+    reset(client);
+    reset(server);
 }
 
 /// Ends a connection so that its other end sees an error: a polite EOF would pass half an answer off

@@ -27,6 +27,8 @@ pub struct Flags {
 
 impl Flags {
     pub fn runtime(&self) -> Runtime {
+        #[cfg(target_env = "gnu")]
+        return_large_blocks_to_the_kernel();
         self.procs.map_or_else(Runtime::new, |procs| Runtime::new().procs(procs.get()))
     }
 
@@ -44,6 +46,21 @@ impl Flags {
         writeln!(io::stdout(), "listening on {}", listener.local_addr()?)?;
         Ok(listener)
     }
+}
+
+/// glibc gives a block of 128 KiB or more its own mapping, which `free` unmaps. But it raises that
+/// threshold whenever such a block is freed, and from then on keeps the memory that a burst of
+/// large messages took. A threshold that has been set by hand stays where it is.
+#[cfg(target_env = "gnu")]
+fn return_large_blocks_to_the_kernel() {
+    use std::ffi::c_int;
+
+    const M_MMAP_THRESHOLD: c_int = -3;
+    unsafe extern "C" {
+        fn mallopt(parameter: c_int, value: c_int) -> c_int;
+    }
+    // SAFETY: it takes no pointers, and no other thread has been started that could be allocating.
+    unsafe { mallopt(M_MMAP_THRESHOLD, 128 << 10) };
 }
 
 /// Gives each client a task of its own, for ever.

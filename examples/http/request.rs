@@ -110,6 +110,9 @@ impl Inbox {
         (self.start, self.end) = (0, self.end - self.start);
         if self.end == self.buffer.len() {
             self.buffer.resize(MAX_HEAD.min(2 * self.end), 0);
+        } else if self.end < FIRST_BUFFER && self.buffer.len() > FIRST_BUFFER {
+            // The large head has been answered, and the client may now stay idle.
+            self.buffer = self.buffer[..FIRST_BUFFER].to_vec();
         }
     }
 }

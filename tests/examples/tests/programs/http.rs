@@ -3,7 +3,7 @@ use harness::Client;
 
 use crate::{example, reset_on_close};
 
-const GET: &str = "GET / HTTP/1.1\r\nHost: here\r\n\r\n";
+pub const GET: &str = "GET / HTTP/1.1\r\nHost: here\r\n\r\n";
 const PAGE: &str = "Hello, world!\n";
 
 /// The status, and the length that the body would have.
@@ -21,7 +21,7 @@ fn head(client: &mut Client) -> Result<(u16, usize)> {
     }
 }
 
-fn reply(client: &mut Client) -> Result<(u16, String)> {
+pub fn reply(client: &mut Client) -> Result<(u16, String)> {
     let (status, length) = head(client)?;
     let body = String::from_utf8(client.read_line()?)?;
     assert_eq!(body.len(), length);

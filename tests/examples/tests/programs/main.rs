@@ -2,7 +2,11 @@
 
 mod http;
 mod kv;
+// When freed memory leaves a process is up to its allocator, and the examples tune only glibc's.
+#[cfg(target_env = "gnu")]
+mod memory;
 mod proxy;
+mod stop;
 mod websocket;
 
 use std::collections::HashMap;

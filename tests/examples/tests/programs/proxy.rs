@@ -2,6 +2,7 @@ use std::io::{self, ErrorKind, Read};
 use std::net::TcpListener;
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use harness::{Client, PATIENCE, Server};
@@ -9,10 +10,14 @@ use harness::{Client, PATIENCE, Server};
 use crate::{example, reset_on_close};
 
 /// A proxy, and the two ends of one connection through it.
-fn connected() -> Result<(Server, Client, Client)> {
+pub fn connected() -> Result<(Server, Client, Client)> {
+    connected_with_timeout("600000")
+}
+
+fn connected_with_timeout(millis: &str) -> Result<(Server, Client, Client)> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let to = format!("localhost:{}", listener.local_addr()?.port());
-    let proxy = example("proxy").with_args(["--to", &to]).serve()?;
+    let proxy = example("proxy").with_args(["--to", &to, "--timeout", millis]).serve()?;
     let (accepted, accept) = mpsc::channel();
     thread::spawn(move || accepted.send(listener.accept()));
     let near = proxy.connect()?;
@@ -84,5 +89,46 @@ fn the_proxy_knows_itself_under_any_spelling() -> Result<()> {
         assert!(!proxy.wait(PATIENCE)?.success());
         assert!(proxy.stderr().contains("the proxy itself"), "{}", proxy.stderr());
     }
+    Ok(())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_silent_client_is_let_go_once_the_server_has_closed_and_keeps_its_answer() -> Result<()> {
+    let (proxy, mut near, mut far) = connected_with_timeout("300")?;
+    near.send("question\n")?;
+    far.expect("question\n")?;
+    let descriptors = || std::fs::read_dir(format!("/proc/{}/fd", proxy.id())).map(Iterator::count);
+    let with_client = descriptors()?;
+    // More than the client's kernel takes unread, so some is still in the proxy's.
+    let answer = vec![7; 200_000];
+    far.send(&answer)?;
+    drop(far);
+    let start = std::time::Instant::now();
+    while descriptors()? > with_client - 2 {
+        assert!(start.elapsed() < PATIENCE, "the proxy still has the sockets");
+        thread::sleep(Duration::from_millis(10));
+    }
+    assert!(near.read_to_end()? == answer);
+    Ok(())
+}
+
+#[test]
+fn a_client_that_does_not_read_is_let_go() -> Result<()> {
+    let (_proxy, _near, far) = connected_with_timeout("300")?;
+    let error = io::copy(&mut io::repeat(7), &mut far.stream()).unwrap_err();
+    assert!(!harness::timed_out(&error), "the proxy is still waiting for the client");
+    Ok(())
+}
+
+#[test]
+fn a_client_that_has_finished_asking_may_wait_longer_than_the_timeout() -> Result<()> {
+    let (_proxy, mut near, mut far) = connected_with_timeout("200")?;
+    near.half_close()?;
+    assert_eq!(far.read_to_end()?, b"");
+    thread::sleep(Duration::from_millis(500));
+    far.send("answer")?;
+    drop(far);
+    assert_eq!(near.read_to_end()?, b"answer");
     Ok(())
 }

@@ -8,7 +8,7 @@ use tungstenite::{Message, WebSocket};
 
 use crate::example;
 
-fn connect(server: &Server) -> Result<WebSocket<TcpStream>> {
+pub fn connect(server: &Server) -> Result<WebSocket<TcpStream>> {
     let stream = server.connect()?.stream().try_clone()?;
     let url = format!("ws://{}/", server.addr());
     Ok(tungstenite::client(url, stream).map_err(|error| anyhow!("{error}"))?.0)
@@ -63,7 +63,7 @@ fn plain_http_is_told_what_this_server_speaks() -> Result<()> {
     Ok(())
 }
 
-const HANDSHAKE: &str = "GET / HTTP/1.1\r\nHost: here\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
+pub const HANDSHAKE: &str = "GET / HTTP/1.1\r\nHost: here\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
                          Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
 
 #[test]
@@ -87,8 +87,12 @@ fn a_handshake_that_breaks_rfc_6455_gets_one_refusal() -> Result<()> {
 }
 
 /// A frame with these flags and opcode. Its mask is all zeros, which leaves the payload as it is.
-fn frame(first_byte: u8, payload: &[u8]) -> Vec<u8> {
-    [&[first_byte, 0x80 | payload.len() as u8, 0, 0, 0, 0], payload].concat()
+pub fn frame(first_byte: u8, payload: &[u8]) -> Vec<u8> {
+    let length = match payload.len() {
+        short @ ..126 => vec![0x80 | short as u8],
+        long => [&[0x80 | 127][..], &(long as u64).to_be_bytes()].concat(),
+    };
+    [&[first_byte][..], &length, &[0; 4], payload].concat()
 }
 
 #[test]
@@ -127,5 +131,19 @@ fn a_message_may_be_cut_inside_a_character_and_around_a_ping() -> Result<()> {
         .get_mut()
         .write_all(&[frame(0x01, b"\xc3"), frame(0x89, b"?"), frame(0x80, b"\xa9")].concat())?;
     assert_eq!([client.read()?, client.read()?], [Message::Pong("?".into()), Message::text("é")]);
+    Ok(())
+}
+
+#[test]
+fn what_comes_right_behind_a_large_message_is_not_lost() -> Result<()> {
+    let server = example("websocket").serve()?;
+    let mut client = connect(&server)?;
+    let large = vec![7; 10_000];
+    let in_pieces = [frame(0x02, &large), frame(0x89, b"?"), frame(0x80, b"")].concat();
+    client.get_mut().write_all(&[frame(0x82, &large), in_pieces, frame(0x81, b"a")].concat())?;
+    let large = Message::binary(large);
+    for expected in [large.clone(), Message::Pong("?".into()), large, Message::text("a")] {
+        assert_eq!(client.read()?, expected);
+    }
     Ok(())
 }

@@ -9,9 +9,10 @@
 //! python3 -m websockets ws://127.0.0.1:7878/
 //! ```
 
+#[path = "../common/mod.rs"]
 mod common;
+mod frames;
 
-use std::convert::Infallible;
 use std::io::{self, Write};
 use std::net::Shutdown;
 use std::process::ExitCode;
@@ -23,8 +24,10 @@ use tungstenite::error::ProtocolError;
 use tungstenite::handshake::server::{ErrorResponse, Request, Response};
 use tungstenite::http::StatusCode;
 use tungstenite::protocol::frame::coding::CloseCode;
-use tungstenite::protocol::{CloseFrame, WebSocketConfig};
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tungstenite::{Error, HandshakeError, WebSocket};
+
+use crate::frames::FrameByFrame;
 
 const MAX_MESSAGE: usize = 1 << 20;
 /// The library's default is 128 KiB, and there may be ten thousand clients.
@@ -54,21 +57,16 @@ fn main() -> ExitCode {
 }
 
 fn serve(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
-    let config = WebSocketConfig::default()
-        .read_buffer_size(READ_BUFFER)
-        .max_frame_size(Some(MAX_MESSAGE))
-        .max_message_size(Some(MAX_MESSAGE));
     // The library has no time limits, and needs none: they belong to the socket.
     stream.set_write_timeout(Some(timeout))?;
     stream.set_read_deadline(Some(Instant::now() + timeout))?;
-    match tungstenite::accept_hdr_with_config(stream, require_host, Some(config)) {
-        Ok(mut socket) => {
+    match tungstenite::accept_hdr_with_config(stream, require_host, Some(config())) {
+        // It has read nothing past the handshake: the library refuses a client that sends more.
+        Ok(socket) => {
             // From here on, a client may be silent for as long as it likes.
             stream.set_read_deadline(None)?;
-            let Err(error) = echo(&mut socket);
-            if let Some(farewell) = farewell(&error) {
-                socket.close(Some(farewell)).map_err(io::Error::other)?;
-            }
+            let frames = FrameByFrame::new(socket.into_inner());
+            echo_all(frames).map_err(io::Error::other)?;
         }
         Err(HandshakeError::Failure(error)) => stream.write_all(refusal(&error).as_bytes())?,
         Err(HandshakeError::Interrupted(_)) => unreachable!("our sockets never say `WouldBlock`"),
@@ -77,6 +75,13 @@ fn serve(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
     stream.shutdown(Shutdown::Write)?;
     stream.set_read_deadline(Some(Instant::now() + timeout))?;
     io::copy(&mut stream, &mut io::sink()).map(drop)
+}
+
+fn config() -> WebSocketConfig {
+    WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER)
+        .max_frame_size(Some(MAX_MESSAGE))
+        .max_message_size(Some(MAX_MESSAGE))
 }
 
 /// The one rule of RFC 6455's handshake that the library leaves to us.
@@ -109,12 +114,26 @@ fn refusal(error: &Error) -> &'static str {
     }
 }
 
+fn echo_all(mut frames: FrameByFrame) -> Result<(), Error> {
+    loop {
+        let mut socket = WebSocket::from_raw_socket(&mut frames, Role::Server, Some(config()));
+        if let Err(error) = echo_until_large(&mut socket) {
+            return farewell(&error).map_or(Ok(()), |farewell| socket.close(Some(farewell)));
+        }
+        // Dropping `socket` gives back the room that the large message took.
+    }
+}
+
 /// Even a polite close ends this with an error. The library answers pings and closes by itself.
-fn echo(socket: &mut WebSocket<&TcpStream>) -> Result<Infallible, Error> {
+fn echo_until_large(socket: &mut WebSocket<&mut FrameByFrame>) -> Result<(), Error> {
     loop {
         let message = socket.read()?;
+        let is_large = message.len() > READ_BUFFER;
         if message.is_text() || message.is_binary() {
             socket.send(message)?;
+        }
+        if is_large {
+            return Ok(());
         }
     }
 }
