@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use harness::{Client, PATIENCE, Server, Signal};
+use socket2::{SockAddr, SockAddrStorage, SockRef};
 
 use crate::{example, reset_on_close};
 
@@ -28,6 +29,19 @@ fn popped(element: &str) -> String {
     format!("*2\r\n$1\r\nq\r\n${}\r\n{element}\r\n", element.len())
 }
 
+/// Linux resets a connection that is connected again, to no address. Elsewhere a FIN goes first.
+fn reset_now(client: &Client) -> Result<()> {
+    if cfg!(target_os = "linux") {
+        let storage = SockAddrStorage::zeroed();
+        let length = storage.size_of();
+        // SAFETY: all zeros is an address of the family `AF_UNSPEC`, which has no other fields.
+        let nowhere = unsafe { SockAddr::new(storage, length) };
+        return Ok(SockRef::from(client.stream()).connect(&nowhere)?);
+    }
+    client.half_close()?;
+    reset_on_close(client.stream())
+}
+
 #[test]
 fn blocked_clients_are_served_in_order() -> Result<()> {
     let server = example("kv").serve()?;
@@ -43,11 +57,16 @@ fn a_client_that_leaves_while_blocked_takes_nothing_with_it() -> Result<()> {
     let mut stayer = server.connect()?;
     for round in 0..150 {
         let leaver = blocked(&server, "q")?;
+        // Dropping it is not enough. A process that another test is starting has a copy of every
+        // descriptor for a moment, and that would keep the connection open.
         match round % 3 {
-            0 => {}
-            1 => reset_on_close(leaver.stream())?,
+            0 => leaver.half_close()?,
+            1 => reset_now(&leaver)?,
             // Its FIN is hidden behind requests that have not been read.
-            _ => leaver.send("PING\r\n".repeat(1000))?,
+            _ => {
+                leaver.send("PING\r\n".repeat(1000))?;
+                leaver.half_close()?;
+            }
         }
         drop(leaver);
         stayer.send(format!("LPUSH q {round}\r\nBLPOP q 0\r\n"))?;
