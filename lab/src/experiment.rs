@@ -19,7 +19,7 @@ use anyhow::{Result, bail};
 use harness::Catalogue;
 
 pub use self::outcome::{Outcome, Reading};
-pub use self::subject::{FIRST_WITH_PROCS, Limits, Subject, gather};
+pub use self::subject::{FIRST_WITH_PROCS, Limits, Probes, Subject, gather, has_probes};
 
 pub struct Experiment {
     pub name: &'static str,
@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn a_program_that_does_not_serve_passes_nothing() {
         let subject = Subject::new(Program::new("echo"), false, SMALL);
-        for experiment in ALL.iter().filter(|it| !it.is_in_process()) {
+        for experiment in ALL.iter().filter(|it| it.probes() == Probes::None) {
             assert!(
                 !matches!(experiment.run(&subject), Outcome::Measured(_)),
                 "{}",

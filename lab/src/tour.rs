@@ -1,28 +1,31 @@
-//! `cargo lab tour`: every experiment on every chapter, and on each step its own.
+//! `cargo lab tour`: every experiment on every chapter and, if asked, on each step its own.
 
 mod others;
+mod progress;
 mod scoreboard;
 mod steps;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
-use std::time::Instant;
 use std::{env, thread};
 
 use anyhow::Result;
 use harness::Chapter;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::experiment::{self, Experiment, Limits, Outcome, Subject};
+use self::progress::Progress;
+use crate::experiment::{self, Experiment, Limits, Outcome, Probes, Subject, has_probes};
 use crate::{Lab, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The chapters, by number or name [default: all, but a step only on its own experiment]
+    /// The chapters, by number or name [default: all that have no letter]
     chapters: Vec<String>,
-    /// Print the results as JSON
+    /// Add the steps, each on its own experiment
+    #[arg(long)]
+    steps: bool,
+    /// Print the results as JSON, the steps' too
     #[arg(long)]
     json: bool,
     /// Go past 1,000 connections and 512 MB, as far as the machine allows
@@ -73,41 +76,48 @@ impl Row {
 pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let named = args.chapters.iter().map(|name| lab.catalogue.lookup(name));
     let named = named.collect::<Result<Vec<_>>>()?;
-    let is_wanted = |chapter: &&Chapter| named.is_empty() || named.contains(chapter);
-    let wanted = lab.catalogue.chapters().iter().filter(is_wanted);
-    let steps: Vec<_> = wanted.clone().filter(|it| it.is_step()).collect();
-    let chapters: Vec<_> = wanted.filter(|it| !it.is_step() || named.contains(it)).collect();
+    let all = lab.catalogue.chapters().iter();
+    let has_row = |it: &&Chapter| if named.is_empty() { !it.is_step() } else { named.contains(it) };
+    let chapters = Vec::from_iter(all.clone().filter(has_row));
+    let steps = Vec::from_iter(all.filter(|it| it.is_step() && wants_step(&args, &named, it)));
     let limits = Limits::new(args.full)?;
-    let subjects = Subject::chapters(lab, &chapters, true, limits)?;
-    let steps = steps::prepare(lab, &steps, limits)?;
     let mut skipped = Vec::new();
     let others = if args.others { others::build(lab, limits, &mut skipped)? } else { Vec::new() };
 
-    let ours = chapters.iter().zip(subjects).map(|(it, subject)| {
-        let (id, number) = (Some(it.id.to_string()), (!it.is_step()).then_some(it.id.number));
-        (Row { id, number, name: it.name.clone(), results: BTreeMap::new() }, subject)
-    });
-    let theirs = others.into_iter().map(|(name, subject)| {
-        (Row { id: None, number: None, name: name.into(), results: BTreeMap::new() }, subject)
-    });
-    let start = Instant::now();
-    let mut rows = measure(ours.chain(theirs).collect())?;
-    let steps = steps.collect();
+    let progress = Progress::new(!args.json);
+    progress.print(&scoreboard::headings())?;
+    let mut rows = Vec::new();
+    // Nothing is built during an experiment, which would disturb it. The chapters that have no
+    // runtime are quick to build, so their rows do not wait for the rest.
+    let probes = if steps.is_empty() { Probes::OfTheScoreboard } else { Probes::All };
+    for batch in chapters.chunk_by(|a, b| has_probes(&lab.build, a) == has_probes(&lab.build, b)) {
+        for (it, subject) in batch.iter().zip(progress.build(lab, batch, probes, limits)?) {
+            let (id, number) = (Some(it.id.to_string()), (!it.is_step()).then_some(it.id.number));
+            let row = Row { id, number, name: it.name.clone(), results: BTreeMap::new() };
+            rows.push(measure(row, &subject, Experiment::run, &progress)?);
+        }
+    }
+    let mut other_rows = Vec::new();
+    for (name, subject) in others {
+        let row = Row { id: None, number: None, name: name.into(), results: BTreeMap::new() };
+        other_rows.push(measure(row, &subject, others::run, &progress)?);
+    }
+    let steps = steps::measure(lab, &steps, limits, &progress)?;
     let tour = Tour {
         os: env::consts::OS,
         arch: env::consts::ARCH,
         cores: thread::available_parallelism()?.get(),
         kqueue_model: lab.build.kqueue_model,
         limits,
-        seconds: start.elapsed().as_secs_f64(),
-        others: rows.split_off(chapters.len()),
+        seconds: progress.finish().as_secs_f64(),
+        others: other_rows,
         chapters: rows,
         steps,
         skipped,
     };
     let text = match args.json {
         true => serde_json::to_string_pretty(&tour)?,
-        false => scoreboard::render(&tour),
+        false => scoreboard::key(&tour),
     };
     writeln!(output::stdout(), "{text}")?;
     let of_steps = tour.steps.iter().flat_map(|step| [&step.before, &step.after]);
@@ -116,26 +126,26 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Runs one experiment at a time, since two at once would measure each other.
-fn measure(blank_rows: Vec<(Row, Subject)>) -> Result<Vec<Row>> {
-    let total = blank_rows.len();
-    let style = ProgressStyle::with_template("[{bar:30}] {pos}/{len} {msg}")?.progress_chars("=> ");
-    let bar = ProgressBar::new((total * experiment::ALL.len()) as u64).with_style(style);
-    let mut rows = Vec::new();
-    for (mut row, subject) in blank_rows {
-        let label = row.label().trim().to_owned();
-        if bar.is_hidden() {
-            // A log file gets a line a row. Progress is not worth failing for.
-            let _ = writeln!(io::stderr(), "measuring {label} ({}/{total})", rows.len() + 1);
-        }
-        let run = if row.id.is_some() { Experiment::run } else { others::run };
-        for experiment in &experiment::ALL {
-            bar.set_message(format!("{label}: {}", experiment.name));
-            row.results.insert(experiment.name, run(experiment, &subject));
-            bar.inc(1);
-        }
-        rows.push(row);
+/// `--steps` takes in the steps of the chapters that are named, or all of them if none is.
+fn wants_step(args: &Args, named: &[&Chapter], step: &Chapter) -> bool {
+    if named.is_empty() {
+        return args.steps || args.json;
     }
-    bar.finish_and_clear();
-    Ok(rows)
+    let its_chapter_is_named = named.iter().any(|it| it.id == step.id.number.into());
+    named.contains(&step) || args.steps && its_chapter_is_named
+}
+
+/// Runs one experiment at a time, since two at once would measure each other.
+fn measure(
+    mut row: Row,
+    subject: &Subject,
+    run: fn(&Experiment, &Subject) -> Outcome,
+    progress: &Progress,
+) -> Result<Row> {
+    for experiment in &experiment::ALL {
+        progress.show(format!("measuring {}: {}", row.label().trim(), experiment.name));
+        row.results.insert(experiment.name, run(experiment, subject));
+    }
+    progress.print(&scoreboard::row(&row))?;
+    Ok(row)
 }

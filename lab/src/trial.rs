@@ -29,7 +29,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let chapter = lab.catalogue.lookup(&args.chapter)?;
     let experiment = Experiment::lookup(&lab.catalogue, &args.experiment)?;
     let limits = Limits::new(args.full)?;
-    let subjects = Subject::chapters(lab, &[chapter], experiment.is_in_process(), limits)?;
+    let subjects = Subject::chapters(&lab.build, &[chapter], experiment.probes(), limits)?;
     let outcome = experiment.run(&subjects[0]);
 
     let out = &mut output::stdout();

@@ -23,12 +23,19 @@ pub struct Build {
     pub kqueue_model: bool,
     /// Whether to keep cargo's output back unless the build fails.
     pub quiet: bool,
+    /// Whether to share what `cargo test --workspace` has built.
+    pub is_for_a_test: bool,
 }
 
 impl Build {
     /// A release build for the calling program's target, which shows cargo's progress.
     pub fn release(root: &Path) -> Build {
-        Build { release: true, quiet: false, ..Build::like_this_program(root) }
+        Build {
+            release: true,
+            quiet: false,
+            is_for_a_test: false,
+            ..Build::like_this_program(root)
+        }
     }
 
     /// A quiet build for the profile and target of the calling program, which is what a test wants.
@@ -40,6 +47,7 @@ impl Build {
             target: (target != env!("HARNESS_HOST")).then(|| target.to_owned()),
             kqueue_model: false,
             quiet: true,
+            is_for_a_test: true,
         }
     }
 
@@ -50,15 +58,39 @@ impl Build {
 
     /// Builds several such binaries in one run of cargo, and returns them in the order asked.
     pub fn programs(&self, packages: &[impl AsRef<str>]) -> Result<Vec<Program>> {
-        let mut cargo = self.cargo("build")?;
-        for package in packages {
-            cargo.args(["--package", package.as_ref()]);
+        self.programs_with(packages, &[])
+    }
+
+    /// The same, with more flags for cargo.
+    pub fn programs_with(
+        &self,
+        packages: &[impl AsRef<str>],
+        flags: &[&str],
+    ) -> Result<Vec<Program>> {
+        let mut cargo = self.cargo_in_workspace()?;
+        cargo.args(flags);
+        for package in packages.iter().map(AsRef::as_ref) {
+            cargo.args(["--package", package, "--bin", package]);
         }
         let built = self.executables(cargo)?;
         let find = |name: &str| {
             built.get(name).cloned().with_context(|| format!("cargo built no binary called {name}"))
         };
         packages.iter().map(|package| find(package.as_ref())).collect()
+    }
+
+    /// `cargo build`, which is still to be told what: `--bin NAME` or `--example NAME`.
+    ///
+    /// Cargo works out a dependency's features from the packages that are selected, and another set
+    /// of features means building nearly everything again. So the selection is always the same.
+    pub fn cargo_in_workspace(&self) -> Result<Command> {
+        let mut cargo = self.cargo("build")?;
+        match self.is_for_a_test {
+            // As for `cargo test --workspace`. Naming any example brings in the dev-dependencies.
+            true => cargo.args(["--workspace", "--example", "backlog"]),
+            false => cargo.args(["--package", "ch[0-9]*"]),
+        };
+        Ok(cargo)
     }
 
     /// Runs a command that began as [`cargo`](Self::cargo), and returns each binary, example or

@@ -1,14 +1,14 @@
 //! `switch` and `many` over again for chapter 17, since only an `async fn` can wait there.
 
 use std::cell::Cell;
-use std::process;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ch17_async::{sleep, spawn, yield_now};
-use harness::Figures;
 use serde_json::{Value, json};
+
+use crate::figures;
 
 /// Switches a second. With one thread there is no ratio to judge, so one round will do.
 pub async fn switch() -> Result<Value> {
@@ -34,7 +34,7 @@ pub async fn many(count: usize, bytes: u64) -> Result<Value> {
         // The queue is served in order, so all of them have run by our next turn.
         yield_now().await;
         started += batch;
-        memory = Figures::of(process::id())?.memory;
+        memory = figures::memory()?;
     }
     Ok(json!({ "started": started, "memory": memory, "refusal": null }))
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use std::{io, process};
 
 use anyhow::{Result, ensure};
-use harness::Figures;
 use serde_json::Value;
 
+use crate::figures;
 use crate::runtime::Runtime;
 use crate::steps::{ENDED, STARTED};
 
@@ -76,13 +76,13 @@ macro_rules! library {
 }
 
 impl Library {
-    pub fn of(chapter: &str) -> Option<Library> {
-        Some(match chapter {
-            "16k" => library!(ch16k_fast_paths, none),
-            "16l" => library!(ch16l_contexts, tickers),
-            "16m" => library!(ch16m_locks, once),
-            "16n" => library!(ch16n_waits, children),
-            "16" => library!(netpoller, children),
+    fn of(runtime: Runtime) -> Option<Library> {
+        Some(match runtime.name {
+            "ch16k_fast_paths" => library!(ch16k_fast_paths, none),
+            "ch16l_contexts" => library!(ch16l_contexts, tickers),
+            "ch16m_locks" => library!(ch16m_locks, once),
+            "ch16n_waits" => library!(ch16n_waits, children),
+            "netpoller" => library!(netpoller, children),
             _ => return None,
         })
     }
@@ -90,7 +90,7 @@ impl Library {
 
 /// The Gs that 1,000 tickers add.
 pub fn tickers(runtime: Runtime) -> Result<Value> {
-    let Some(library) = runtime.library else { return Ok(Value::Null) };
+    let Some(library) = Library::of(runtime) else { return Ok(Value::Null) };
     runtime.ask(1, move || {
         let before = (library.count_gs)()?;
         let _tickers = [(); 1000].map(|()| (library.ticker)());
@@ -101,7 +101,7 @@ pub fn tickers(runtime: Runtime) -> Result<Value> {
 /// The threads in use while 50 Gs wait for a value that one of them is making.
 pub fn once(runtime: Runtime) -> Result<Value> {
     const GS: usize = 50;
-    let Some(library) = runtime.library else { return Ok(Value::Null) };
+    let Some(library) = Library::of(runtime) else { return Ok(Value::Null) };
     runtime.ask(1, move || {
         for _ in 0..GS {
             runtime.go(move || {
@@ -111,7 +111,7 @@ pub fn once(runtime: Runtime) -> Result<Value> {
             })?;
         }
         runtime.sleep_until(|| STARTED.get() == GS);
-        let threads = Figures::of(process::id())?.threads;
+        let threads = figures::threads()?;
         ENDED.add();
         runtime.sleep_until(|| ENDED.get() == GS + 1);
         Ok(threads.into())
@@ -121,7 +121,7 @@ pub fn once(runtime: Runtime) -> Result<Value> {
 /// The threads in use while 100 Gs wait, each for a child process.
 pub fn children(runtime: Runtime) -> Result<Value> {
     const GS: usize = 100;
-    let Some(library) = runtime.library else { return Ok(Value::Null) };
+    let Some(library) = Library::of(runtime) else { return Ok(Value::Null) };
     runtime.ask(1, move || {
         let ((input, keep_open), failure) = (io::pipe()?, Arc::new(std::sync::OnceLock::new()));
         for _ in 0..GS {
@@ -132,7 +132,7 @@ pub fn children(runtime: Runtime) -> Result<Value> {
             })?;
         }
         runtime.sleep_until(|| STARTED.get() == GS || failure.get().is_some());
-        let threads = Figures::of(process::id())?.threads;
+        let threads = figures::threads()?;
         drop(keep_open);
         runtime.sleep_until(|| ENDED.get() == GS || failure.get().is_some());
         ensure!(failure.get().is_none(), "a child failed: {failure:?}");

@@ -2,11 +2,18 @@
 //! `probes CHAPTER switch PROCS`, `probes CHAPTER many COUNT BYTES` or, for a step's own experiment,
 //! `probes CHAPTER NAME`, and reads one line of JSON.
 
+// Much of `Runtime` is there for the steps' probes.
+#![cfg_attr(not(feature = "steps"), allow(dead_code))]
+
+#[cfg(feature = "steps")]
 mod allocations;
+mod figures;
 mod futures;
+#[cfg(feature = "steps")]
 mod library;
 mod many;
 mod runtime;
+#[cfg(feature = "steps")]
 mod steps;
 mod switch;
 
@@ -34,6 +41,7 @@ fn main() -> Result<()> {
             (runtime.run)(1, Box::new(move || answer(many::park(runtime, count, bytes))))?;
         }
         ["17", _] => answer(Ok(Value::Null)),
+        #[cfg(feature = "steps")]
         [chapter, name] => answer(steps::probe(name)?(Runtime::of(chapter)?)),
         _ => bail!("this program is for `cargo lab try` to start"),
     }

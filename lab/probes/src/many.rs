@@ -1,13 +1,12 @@
 //! How many Gs can wait at once.
 
-use std::process;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use harness::Figures;
 use serde_json::{Value, json};
 
+use crate::figures;
 use crate::runtime::Runtime;
 
 /// How many Gs are spawned between two looks at the memory in use.
@@ -37,7 +36,7 @@ pub fn park(runtime: Runtime, count: usize, bytes: u64) -> Result<Value> {
         while STARTED.load(Ordering::Relaxed) < spawned {
             (runtime.yield_now)();
         }
-        memory = Figures::of(process::id())?.memory;
+        memory = figures::memory()?;
     }
     Ok(json!({ "started": spawned, "memory": memory, "refusal": refusal }))
 }

@@ -2,13 +2,11 @@
 
 use std::io::{self, Read};
 use std::net::TcpStream;
+use std::panic;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{fs, panic};
 
 use anyhow::{Result, bail};
-
-use crate::library::Library;
 
 pub type Body = Box<dyn FnOnce() + Send>;
 /// Sends a number, and receives one. Each says whether the other end is still there.
@@ -18,6 +16,8 @@ type ReadByte = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
 #[derive(Clone, Copy)]
 pub struct Runtime {
+    /// Its crate's.
+    pub name: &'static str,
     /// Runs the first G on this many Ps, if the runtime has Ps.
     pub run: fn(usize, Body) -> io::Result<()>,
     pub spawn: fn(Body) -> io::Result<()>,
@@ -29,7 +29,6 @@ pub struct Runtime {
     pub spawn_and_join: Option<fn()>,
     /// Runs the first G on one P, and returns the fullest account that the runtime can give of it.
     pub account: Option<fn(Body) -> io::Result<String>>,
-    pub library: Option<Library>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +43,7 @@ pub struct Waits {
 macro_rules! runtime {
     ($library:ident, run = $run:expr) => {
         Runtime {
+            name: stringify!($library),
             run: $run,
             spawn: |body| $library::try_spawn(body).map(drop),
             yield_now: $library::yield_now,
@@ -51,7 +51,6 @@ macro_rules! runtime {
             waits: None,
             spawn_and_join: None,
             account: None,
-            library: None,
         }
     };
     ($library:ident, one_thread) => {
@@ -114,7 +113,7 @@ macro_rules! runtime {
                 let file = tempfile::NamedTempFile::new()?;
                 // SAFETY: as for `threads`.
                 unsafe { $library::Runtime::new().procs(1).trace(file.path()).run(first) }?;
-                fs::read_to_string(file)
+                std::fs::read_to_string(file)
             }),
             ..runtime!($library, join)
         }
@@ -143,7 +142,11 @@ macro_rules! waits {
 
 impl Runtime {
     pub fn of(chapter: &str) -> Result<Runtime> {
-        let runtime = match chapter {
+        #[cfg(feature = "steps")]
+        if let Some(runtime) = Runtime::for_a_steps_probe(chapter) {
+            return Ok(runtime);
+        }
+        Ok(match chapter {
             "7" => runtime!(ch07_coroutines, one_thread),
             "8" => runtime!(ch08_park_unpark, one_thread),
             "9" => runtime!(ch09_timers, one_thread),
@@ -152,8 +155,17 @@ impl Runtime {
             "12" => runtime!(ch12_netpoll, threads),
             "13" => runtime!(ch13_handoff, blocking),
             "14" => runtime!(ch14_preemption, blocking),
-            "15a" => runtime!(ch15a_plain_channels, channels),
             "15" => runtime!(ch15_channels, channels),
+            "16" => runtime!(netpoller, join),
+            "18" => runtime!(ch18_completion, one_thread),
+            _ => bail!("chapter {chapter} has no Gs"),
+        })
+    }
+
+    #[cfg(feature = "steps")]
+    fn for_a_steps_probe(chapter: &str) -> Option<Runtime> {
+        Some(match chapter {
+            "15a" => runtime!(ch15a_plain_channels, channels),
             "16a" => runtime!(ch16a_stacks, channels),
             "16b" => runtime!(ch16b_wakers, channels),
             "16c" => runtime!(ch16c_shared_sockets, channels),
@@ -169,10 +181,8 @@ impl Runtime {
             "16m" => runtime!(ch16m_locks, traces),
             "16n" => runtime!(ch16n_waits, traces),
             "16" => runtime!(netpoller, traces),
-            "18" => runtime!(ch18_completion, one_thread),
-            _ => bail!("chapter {chapter} has no Gs"),
-        };
-        Ok(Runtime { library: Library::of(chapter), ..runtime })
+            _ => return None,
+        })
     }
 
     /// Runs `first` as the first G, and returns what it does.

@@ -6,14 +6,13 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
-use std::{fs, panic, process, thread};
+use std::{fs, panic, thread};
 
 use anyhow::{Result, bail, ensure};
-use harness::Figures;
 use serde_json::Value;
 
 use crate::runtime::Runtime;
-use crate::{allocations, library, many};
+use crate::{allocations, figures, library, many};
 
 const MOMENT: Duration = Duration::from_millis(20);
 
@@ -57,7 +56,7 @@ fn relay(runtime: Runtime) -> Result<Value> {
             })?;
         }
         runtime.sleep_until(|| STARTED.get() == GS as usize);
-        let threads = Figures::of(process::id())?.threads;
+        let threads = figures::threads()?;
         ensure!(start(0) && last() == Some(GS), "the baton was dropped");
         Ok(threads.into())
     })
@@ -185,7 +184,7 @@ fn calls(runtime: Runtime) -> Result<Value> {
         seen = STARTED.get();
         thread::sleep(Duration::from_millis(500));
     }
-    let threads = Figures::of(process::id())?.threads;
+    let threads = figures::threads()?;
     // A runtime does not pass by losing the calls that it had no thread for.
     drop(closed);
     while ENDED.get() < GS {

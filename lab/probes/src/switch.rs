@@ -51,6 +51,7 @@ fn round(runtime: Runtime) -> Result<f64> {
 #[test]
 fn gs_that_start_after_the_round_still_switch() {
     let slow = Runtime {
+        name: "slow",
         run: |_, _| unreachable!(),
         spawn: |body| std::thread::Builder::new().spawn(|| late(body)).map(drop),
         yield_now: || (),
@@ -58,7 +59,6 @@ fn gs_that_start_after_the_round_still_switch() {
         waits: None,
         spawn_and_join: None,
         account: None,
-        library: None,
     };
     fn late(body: crate::runtime::Body) {
         std::thread::sleep(ROUND);

@@ -52,7 +52,8 @@ impl Step {
     /// Nobody is held to a chapter's wall, and only the book's runtimes can be probed from inside.
     pub fn all(chapter: &Chapter) -> impl Iterator<Item = Step> {
         let checks = checks_of(chapter).filter(|check| !check.is_wall).map(Step::Check);
-        let experiments = experiment::ALL.iter().filter(|it| !it.is_in_process());
+        let experiments =
+            experiment::ALL.iter().filter(|it| it.probes() == experiment::Probes::None);
         [Step::Start].into_iter().chain(checks).chain(experiments.map(Step::Experiment))
     }
 

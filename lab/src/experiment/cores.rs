@@ -10,6 +10,7 @@ use super::{Experiment, Reading, Subject};
 
 const REQUEST: &str = "spin 50\n";
 const ROUNDS: usize = 8;
+const AS_GOOD_AS_ANY: Duration = Duration::from_millis(51);
 
 pub const CORES: Experiment = Experiment {
     name: "cores",
@@ -29,13 +30,18 @@ fn measure(subject: &Subject) -> Result<Reading> {
     // Other programs can only add to a time, so the shortest is the truest.
     let (mut one, mut two) = (Duration::MAX, Duration::MAX);
     for _ in 0..ROUNDS {
-        one = one.min(spin_together(&mut clients[..1])?);
-        two = two.min(spin_together(&mut clients)?);
+        // Neither can beat the spin itself, so one that has come close is not tried again.
+        if one > AS_GOOD_AS_ANY {
+            one = one.min(spin_together(&mut clients[..1])?);
+        }
+        if two > AS_GOOD_AS_ANY {
+            two = two.min(spin_together(&mut clients)?);
+        }
     }
     let ratio = two.div_duration_f64(one);
     let account = format!(
         "`{}` from one client took {one:.0?}. From two clients at once it took {two:.0?}, which is \
-         {ratio:.1} times as long. Each time is the best of {ROUNDS}.",
+         {ratio:.1} times as long. Each time is the best of up to {ROUNDS}.",
         REQUEST.trim_end()
     );
     let reading = Reading::ratio(ratio, ratio >= 1.5, account);

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::outcome::Skip;
 use super::subject::{PROCS, require_two_cores};
-use super::{ALL, Experiment, Reading, Subject};
+use super::{ALL, Experiment, Probes, Reading, Subject};
 
 pub const SWITCH: Experiment = Experiment {
     name: "switch",
@@ -39,10 +39,15 @@ pub const MANY: Experiment = Experiment {
 };
 
 impl Experiment {
-    /// Whether it needs the `probes` program, which is worth building only then.
-    pub fn is_in_process(&self) -> bool {
-        let is_a_steps = ALL.iter().all(|it| it.name != self.name);
-        is_a_steps || [SWITCH.name, MANY.name].contains(&self.name)
+    /// What it needs of the `probes` program, which takes a while to build.
+    pub fn probes(&self) -> Probes {
+        if [SWITCH.name, MANY.name].contains(&self.name) {
+            Probes::OfTheScoreboard
+        } else if ALL.iter().any(|it| it.name == self.name) {
+            Probes::None
+        } else {
+            Probes::All
+        }
     }
 }
 

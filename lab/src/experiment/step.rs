@@ -135,8 +135,7 @@ mod tests {
     use harness::{Build, Catalogue, Program};
 
     use super::*;
-    use crate::Lab;
-    use crate::experiment::{Limits, Outcome};
+    use crate::experiment::{Limits, Outcome, Probes};
 
     /// The cell for a probe that is this shell script.
     fn cell(goal: &str, script: &str) -> String {
@@ -174,12 +173,13 @@ mod tests {
     #[test]
     fn each_step_clears_a_wall_that_the_chapter_before_it_hits() {
         let catalogue = Catalogue::find().unwrap();
-        let lab = Lab { build: Build::like_this_program(catalogue.root()), catalogue };
-        for step in lab.catalogue.chapters().iter().filter(|chapter| chapter.is_step()) {
-            let (id, both) = (step.id, [lab.catalogue.previous(step).unwrap(), step]);
+        let build = Build::like_this_program(catalogue.root());
+        for step in catalogue.chapters().iter().filter(|chapter| chapter.is_step()) {
+            let (id, both) = (step.id, [catalogue.previous(step).unwrap(), step]);
             let found = read(step).unwrap().unwrap_or_else(|| panic!("{id} has no experiment"));
             let (timed, experiment) = (found.timed, experiment(found));
-            let subjects = Subject::chapters(&lab, &both, true, Limits::new(false).unwrap());
+            let subjects =
+                Subject::chapters(&build, &both, Probes::All, Limits::new(false).unwrap());
             for (subject, wall) in subjects.unwrap().iter().zip([true, false]) {
                 match experiment.run(subject) {
                     // A busy machine can put a figure of speed on either side.

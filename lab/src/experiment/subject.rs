@@ -5,11 +5,11 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use chapter_tests::observe::{greeted, reset_on_drop};
-use harness::{Chapter, Client, Program, Server};
+use harness::{Build, Chapter, Client, Program, Server};
 
 use super::outcome::Skip;
 use super::second;
-use crate::{Lab, sources};
+use crate::sources;
 
 /// The first chapter that understands `--procs`.
 pub const FIRST_WITH_PROCS: u32 = 10;
@@ -25,6 +25,16 @@ pub struct Limits {
     pub gs: usize,
     /// Bytes of memory in one process.
     pub memory: u64,
+}
+
+/// Which in-process experiments a subject must be ready for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Probes {
+    None,
+    /// `switch` and `many`.
+    OfTheScoreboard,
+    /// The steps' own too, for which every step has to be built.
+    All,
 }
 
 /// A server, known only by how to start it.
@@ -70,21 +80,22 @@ impl Subject {
         Subject { server, has_procs, probes: None, limits, serves_two, why_unsupported }
     }
 
-    /// Builds these chapters, and with `probed` their probes too, in one run of cargo.
+    /// Builds these chapters, and their probes if any are wanted, in one run of cargo.
     pub fn chapters(
-        lab: &Lab,
+        build: &Build,
         chapters: &[&Chapter],
-        probed: bool,
+        probes: Probes,
         limits: Limits,
     ) -> Result<Vec<Subject>> {
         if chapters.is_empty() {
             return Ok(Vec::new());
         }
-        let linked = sources::read(&lab.catalogue.root().join("lab/probes/Cargo.toml"))?;
-        let is_probed = |it: &Chapter| probed && (it.is_runtime() || linked.contains(&it.package));
+        let is_probed = |it: &Chapter| probes != Probes::None && has_probes(build, it);
         let mut packages: Vec<_> = chapters.iter().map(|it| it.package.as_str()).collect();
         packages.extend(chapters.iter().any(|it| is_probed(it)).then_some("probes"));
-        let programs = lab.build.programs(&packages)?;
+        let needs_steps = probes == Probes::All || chapters.iter().any(|it| it.is_step());
+        let flags: &[&str] = if needs_steps { &[] } else { &["--no-default-features"] };
+        let programs = build.programs_with(&packages, flags)?;
 
         let subject = |(chapter, server): (&&Chapter, &Program)| {
             let probes = programs.get(chapters.len()).filter(|_| is_probed(chapter));
@@ -126,6 +137,12 @@ impl Subject {
         ensure!(self.serves_two()?, Skip::NotApplicable("it serves one client at a time".into()));
         self.serve()
     }
+}
+
+/// Whether the `probes` program links the chapter's runtime.
+pub fn has_probes(build: &Build, chapter: &Chapter) -> bool {
+    let manifest = sources::read(&build.root.join("lab/probes/Cargo.toml"));
+    chapter.is_runtime() || manifest.is_ok_and(|linked| linked.contains(&chapter.package))
 }
 
 /// Connects `count` clients. Each gets one echo, which proves that the server has taken it on.

@@ -10,10 +10,9 @@ const PAGE: usize = 100;
 /// Room for ` 5 level-triggered`.
 const LABEL: usize = 18;
 
-pub fn render(tour: &Tour) -> String {
-    let mut lines = headings();
-    lines.extend(tour.rows().map(row));
-    lines.push(String::new());
+/// All that comes after the last row.
+pub fn key(tour: &Tour) -> String {
+    let mut lines = vec![String::new()];
     lines.push("* marks a wall. `cargo lab try CHAPTER EXPERIMENT` explains any cell.".into());
     lines.push(String::new());
     lines.extend(ALL.iter().map(|it| hanging(&format!("{:13}", it.name), it.figure)));
@@ -56,16 +55,17 @@ fn line(label: &str, cell: impl Fn(&Experiment) -> String) -> String {
     line.trim_end().to_owned()
 }
 
-fn headings() -> Vec<String> {
-    vec![
+pub fn headings() -> String {
+    [
         style(line("", |it| name_lines(it).0.into())).bold().to_string(),
         style(line("chapter", |it| name_lines(it).1.into())).bold().to_string(),
         line("", |it| it.unit.into()),
         "-".repeat(PAGE),
     ]
+    .join("\n")
 }
 
-fn row(row: &Row) -> String {
+pub fn row(row: &Row) -> String {
     line(&format!("{:.LABEL$}", row.label()), |it| cell(&row.results[it.name]))
 }
 
@@ -198,7 +198,8 @@ mod tests {
             others: vec![],
             skipped: vec![],
         };
-        console::strip_ansi_codes(&render(&tour)).into()
+        let lines = [headings()].into_iter().chain(tour.rows().map(super::row)).chain([key(&tour)]);
+        console::strip_ansi_codes(&Vec::from_iter(lines).join("\n")).into()
     }
 
     #[test]

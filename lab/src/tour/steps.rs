@@ -1,13 +1,12 @@
 //! The steps' part of the tour: each one's own experiment, before it and on it.
 
-use std::io::{self, Write};
-
 use anyhow::{Context, Result};
 use harness::Chapter;
 use serde::Serialize;
 
+use super::progress::Progress;
 use crate::Lab;
-use crate::experiment::{self, Limits, Outcome, Subject};
+use crate::experiment::{self, Limits, Outcome, Probes};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -21,32 +20,31 @@ pub struct Step {
     pub after: Outcome,
 }
 
-/// Builds the probes, and returns the measuring, which the caller can then time.
-pub fn prepare<'a>(
+/// Builds and measures them. A step without an experiment is left out.
+pub fn measure(
     lab: &Lab,
-    steps: &'a [&Chapter],
+    steps: &[&Chapter],
     limits: Limits,
-) -> Result<impl Iterator<Item = Step> + use<'a>> {
-    let mut planned = Vec::new();
+    progress: &Progress,
+) -> Result<Vec<Step>> {
+    let mut pairs = Vec::new();
     for &step in steps {
-        let Some(experiment) = experiment::step::of(step)? else { continue };
-        let previous = lab.catalogue.previous(step).context("a step cannot come first")?;
-        planned.push((step, previous, experiment));
+        pairs.push([lab.catalogue.previous(step).context("a step cannot come first")?, step]);
     }
-    let both = planned.iter().flat_map(|&(step, previous, _)| [previous, step]);
-    let subjects = Subject::chapters(lab, &Vec::from_iter(both), true, limits)?;
-    let planned = Vec::from_iter(planned.into_iter().map(|it| (it.0, it.1.id, it.2)));
-    Ok(planned.into_iter().enumerate().map(move |(index, (step, previous, experiment))| {
-        // Progress is not worth failing for.
-        let _ = writeln!(io::stderr(), "measuring {}: {}", step.label(), experiment.name);
-        Step {
+    let subjects = progress.build(lab, pairs.as_flattened(), Probes::All, limits)?;
+    let mut measured = Vec::new();
+    for ([previous, step], subjects) in pairs.into_iter().zip(subjects.chunks(2)) {
+        let Some(experiment) = experiment::step::of(step)? else { continue };
+        progress.show(format!("measuring {}: {}", step.label(), experiment.name));
+        measured.push(Step {
             id: step.id.to_string(),
             name: step.name.clone(),
             experiment: experiment.name,
             figure: experiment.figure,
-            previous: previous.to_string(),
-            before: experiment.run(&subjects[2 * index]),
-            after: experiment.run(&subjects[2 * index + 1]),
-        }
-    }))
+            previous: previous.id.to_string(),
+            before: experiment.run(&subjects[0]),
+            after: experiment.run(&subjects[1]),
+        });
+    }
+    Ok(measured)
 }

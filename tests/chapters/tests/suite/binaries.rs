@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use anyhow::{Context, Result, anyhow};
 use harness::{Build, Chapter, Program};
 
-use crate::CATALOGUE;
+use crate::{CATALOGUE, examples};
 
 /// The chapters that this run tests. No other is built.
 pub static NEEDED: OnceLock<Vec<&Chapter>> = OnceLock::new();
@@ -46,10 +46,10 @@ pub fn settings() -> Build {
 
 fn build() -> Result<Commands> {
     let build = settings();
-    let mut cargo = build.cargo("build")?;
-    cargo.args(["--bins", "--examples"]);
+    let mut cargo = build.cargo_in_workspace()?;
     for chapter in NEEDED.wait() {
-        cargo.args(["--package", &chapter.package]);
+        cargo.args(["--bin", &chapter.package]);
+        cargo.args(examples::of(chapter)?.iter().map(|name| format!("--example={name}")));
     }
     let words = |program: Program| {
         let command = program.command();

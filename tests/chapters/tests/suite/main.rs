@@ -28,7 +28,7 @@ fn main() -> Result<ExitCode> {
     let mut arguments = Arguments::from_args();
     if arguments.test_threads.is_none() && env::var_os("RUST_TEST_THREADS").is_none() {
         // Most checks spend their time waiting, and one may hold 150 descriptors.
-        let wanted = (2 * thread::available_parallelism()?.get()).min(16);
+        let wanted = (4 * thread::available_parallelism()?.get()).min(16);
         arguments.test_threads = Some(wanted.min(descriptors as usize / 300).max(1));
     }
     let mut trials = vec![

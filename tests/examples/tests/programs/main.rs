@@ -20,8 +20,8 @@ use harness::{Build, Catalogue, PATIENCE, Program};
 fn example(name: &str) -> Program {
     static BUILT: LazyLock<HashMap<String, Program>> = LazyLock::new(|| {
         let build = Build::like_this_program(Catalogue::find().unwrap().root());
-        let mut cargo = build.cargo("build").unwrap();
-        cargo.args(["--package", "netpoller", "--examples"]);
+        let mut cargo = build.cargo_in_workspace().unwrap();
+        cargo.args(["http", "kv", "proxy", "websocket"].map(|name| format!("--example={name}")));
         build.executables(cargo).unwrap()
     });
     BUILT[name].with_args(["--procs", "2"])
