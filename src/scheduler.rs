@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod global_queue;
+pub mod grace;
 pub mod idle;
 pub mod lease;
 pub mod lifecycle;

@@ -2,9 +2,10 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
+use crate::scheduler::grace::not_before;
 use crate::scheduler::preempt::safe_point;
 use crate::scheduler::worker::with_worker;
-use crate::task::{self, Task};
+use crate::task::{self, Phase, Task};
 
 /// Runs `call`, which may block this thread, without holding up other tasks: Go's `entersyscall`
 /// and `exitsyscall`.
@@ -18,11 +19,13 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
     if task::with_running(|task| task.is_blocking.get()) != Some(false) {
         return on_this_thread(call);
     }
+    not_before(Phase::Hurrying, safe_point);
     task::with_running(enter);
     // Caught, so that a task does not go on unwinding as if it were still inside.
     let result = on_this_thread(|| panic::catch_unwind(AssertUnwindSafe(call)));
     task::with_running(leave);
-    safe_point();
+    // The call has been made, and the task must get to see its result.
+    not_before(Phase::Leaking, safe_point);
     result.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 

@@ -11,6 +11,7 @@ pub mod waker;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 use std::{ptr, thread};
 
 use self::coroutine::Coroutine;
@@ -47,6 +48,18 @@ pub enum Pause {
     Leak,
 }
 
+/// How far a runtime's shutdown has gone.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Running,
+    /// The first task has ended, and the others unwind at their next call that waits for someone.
+    Unwinding,
+    /// Some make only calls that end by themselves, and now those stop a task too.
+    Hurrying,
+    /// No task gets past a safe point any more.
+    Leaking,
+}
+
 thread_local! {
     /// The task that this thread is inside, or null.
     static RUNNING: Cell<*const Task> = const { Cell::new(ptr::null()) };
@@ -64,8 +77,10 @@ pub struct Task {
     pause: Cell<Pause>,
     /// Whether it is inside `blocking`.
     pub is_blocking: Cell<bool>,
-    /// Whether shutdown has had its one go at unwinding it.
-    pub was_unwound: Cell<bool>,
+    /// The first phase in which the call that it is making may be unwound.
+    pub unwinds_from: Cell<Phase>,
+    /// When shutdown made one of its writes fail.
+    pub write_failed_at: Cell<Option<Instant>>,
 }
 
 // SAFETY: the body is `Send`, and the caller of `run` answers for what it puts on its stack.
@@ -83,7 +98,8 @@ impl Task {
             body: Cell::default(),
             pause: Cell::default(),
             is_blocking: Cell::new(false),
-            was_unwound: Cell::new(false),
+            unwinds_from: Cell::new(Phase::Unwinding),
+            write_failed_at: Cell::new(None),
         })
     }
 

@@ -3,9 +3,10 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
+use crate::scheduler::grace::not_before;
 use crate::scheduler::preempt::safe_point;
 use crate::scheduler::worker::with_worker;
-use crate::task::{self, Task};
+use crate::task::{self, Phase, Task};
 
 /// Runs `call`, which may block this thread, without holding up other tasks: Go's `entersyscall`
 /// and `exitsyscall`.
@@ -21,15 +22,17 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
         return on_this_thread(call);
     }
     let scheduler = task::with_running(|task| task.scheduler.clone()).expect("we are in a task");
-    // A task that is unwinding is counted already, or else cannot park to wait.
     let permits = &scheduler.threads.permits;
-    let permit = (!thread::panicking()).then(|| permits.acquire());
+    let acquire = || not_before(Phase::Hurrying, || permits.acquire());
+    // A task that is unwinding is counted already, or else cannot park to wait.
+    let permit = (!thread::panicking()).then(acquire);
     task::with_running(enter);
     // Caught, so that a task does not go on unwinding as if it were still inside.
     let result = on_this_thread(|| panic::catch_unwind(AssertUnwindSafe(call)));
     task::with_running(leave);
     drop(permit);
-    safe_point();
+    // The call has been made, and the task must get to see its result.
+    not_before(Phase::Leaking, safe_point);
     result.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 

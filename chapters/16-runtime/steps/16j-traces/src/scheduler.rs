@@ -1,6 +1,7 @@
 //! Which task runs next.
 
 pub mod global_queue;
+pub mod grace;
 pub mod idle;
 pub mod lease;
 pub mod lifecycle;

@@ -17,9 +17,14 @@ pub fn safe_point() {
 
 /// A safe point that drops `held` if the task is never to get past it.
 pub fn safe_point_holding<T>(held: T) -> T {
+    if has_news() { give_way(held) } else { held }
+}
+
+/// Whether a safe point has anything to do.
+pub fn has_news() -> bool {
     let has_news =
         |worker: &Worker| worker.lease.must_yield() || worker.scheduler.shutdown.has_begun();
-    if with_worker(|worker| worker.is_some_and(has_news)) { give_way(held) } else { held }
+    with_worker(|worker| worker.is_some_and(has_news))
 }
 
 #[cold]

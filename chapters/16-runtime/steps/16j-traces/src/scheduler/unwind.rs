@@ -4,17 +4,16 @@
 //! deadlock, as its holders may be waiting for us. Those that find none share one thread instead,
 //! the *unwinder*. There they may switch: the thread seems to be panicking, but so is each of them.
 
-use std::panic;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
+use std::{panic, thread};
 
 use super::Scheduler;
 use super::park::{park_thread, park_until};
-use super::shutdown::Phase;
 use super::worker::{Worker, with_worker};
 use crate::task::status::WaitReason;
-use crate::task::{self, Pause, Task};
+use crate::task::{self, Pause, Phase, Task};
 
 /// The payload with which tasks are unwound, and so what their `join` returns.
 pub const SHUT_DOWN: &str = "netpoller: the runtime shut down before this task ended";
@@ -40,7 +39,10 @@ pub fn stop_if_asked<T>(held: T) -> T {
             Step::Unwind => unwind(),
             Step::Leak => {
                 drop(held);
-                leak()
+                note_leak();
+                // A task that may not switch takes its thread with it.
+                let _ = task::suspend(Pause::Leak);
+                sleep_for_ever()
             }
         }
     }
@@ -50,19 +52,21 @@ pub fn stop_if_asked<T>(held: T) -> T {
 pub fn stop_in_place_if_asked() {
     match next_step() {
         Step::Unwind => unwind(),
-        Step::Leak => leak(),
+        // Others may be borrowing this thread's locals, so the thread is leaked with the task.
+        Step::Leak => {
+            note_leak();
+            sleep_for_ever()
+        }
         _ => {}
     }
 }
 
 fn next_step() -> Step {
     let decide = |task: &Task| {
-        let shutdown = &task.scheduler.shutdown;
-        if shutdown.has_reached(Phase::Leaking) {
+        if task.scheduler.shutdown.has_reached(Phase::Leaking) {
             return Step::Leak;
         }
-        // Only once: a destructor may need to wait, and a second panic inside one would abort.
-        if !shutdown.has_begun() || task.was_unwound.get() || !task.may_switch() {
+        if !is_due_to_unwind(task) {
             return Step::CarryOn;
         }
         // Children may be borrowing what our destructors would drop. The last one to end wakes us,
@@ -75,22 +79,40 @@ fn next_step() -> Step {
         {
             return Step::MoveToUnwinder;
         }
-        task.was_unwound.set(true);
+        task.waker.was_unwound.store(true, Relaxed);
         Step::Unwind
     };
     task::with_running(decide).unwrap_or(Step::CarryOn)
 }
 
+pub fn is_due_to_unwind(task: &Task) -> bool {
+    // Only once: a destructor may need to wait, and a second panic inside one would abort.
+    let has_had_its_turn = task.waker.was_unwound.load(Relaxed) || !task.may_switch();
+    task.scheduler.shutdown.has_reached(task.unwinds_from.get())
+        && !has_had_its_turn
+        && !task.waker.is_spared.load(Relaxed)
+}
+
+/// Whether the caller is one of this runtime's destructors, or is working for one.
+pub fn is_clearing_up(scheduler: &Arc<Scheduler>) -> bool {
+    let is_clearing_up = |task: &Task| {
+        let is_unwinding = thread::panicking() || task.waker.was_unwound.load(Relaxed);
+        let is_ours = Arc::ptr_eq(&task.scheduler, scheduler);
+        is_ours && (is_unwinding || task.waker.is_spared.load(Relaxed))
+    };
+    task::with_running(is_clearing_up).unwrap_or(false)
+}
+
 fn unwind() -> ! {
-    task::with_running(|task| task.scheduler.shutdown.unwound.fetch_add(1, Relaxed));
     // Unlike `panic!`, this prints nothing.
     panic::resume_unwind(Box::new(SHUT_DOWN))
 }
 
-fn leak() -> ! {
+fn note_leak() {
     task::with_running(|task| task.scheduler.shutdown.leaked.fetch_add(1, Relaxed));
-    // A task that may not switch takes its thread with it.
-    let _ = task::suspend(Pause::Leak);
+}
+
+fn sleep_for_ever() -> ! {
     loop {
         park_thread(None);
     }

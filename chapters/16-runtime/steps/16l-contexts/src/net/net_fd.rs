@@ -14,10 +14,12 @@ use crate::clock::has_passed;
 use crate::netpoll::poll_desc::{Closed, Direction, Limits, PollDesc};
 use crate::platform::descriptor;
 use crate::platform::poller::Token;
+use crate::scheduler::grace::{self, GRACE, not_before};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::{safe_point, safe_point_holding};
 use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::scheduler::{self, Scheduler};
+use crate::task::Phase;
 use crate::task::status::WaitReason;
 
 /// A nonblocking socket and what it takes to wait for it: Go's `netFD`.
@@ -110,7 +112,7 @@ impl<S: AsFd> NetFd<S> {
                 count => bytes = &bytes[count..],
             }
             // As in std, a timeout limits each wait for room and not the whole.
-            locked.start = None;
+            (locked.start, locked.grace_ends) = (None, None);
         }
         Ok(())
     }
@@ -143,18 +145,25 @@ impl<S: AsFd> NetFd<S> {
 
     fn lock(&self, direction: Direction) -> io::Result<Locked<'_, S>> {
         // A socket that is always ready never parks its task, so the time slice has to.
-        safe_point();
+        match direction {
+            Direction::Read => safe_point(),
+            Direction::Write => grace::before_write()?,
+        }
         let reason = [WaitReason::Read, WaitReason::Write][direction as usize];
         let semaphore = &self.locks[direction as usize];
         let permit = semaphore.try_acquire();
-        let mut locked = Locked { fd: self, direction, reason, start: None, permit };
+        let mut locked =
+            Locked { fd: self, direction, reason, start: None, grace_ends: None, permit };
         if locked.permit.is_none() {
             self.desc.check_open()?;
             // The deadline is left to the holder, who unlocks when it comes.
             let expiry = locked.expiry(Limits { deadline: None, ..self.desc.limits(direction) });
-            locked.permit = Some(
-                semaphore.acquire_by(expiry, WaitReason::SocketLock).ok_or(ErrorKind::TimedOut)?,
-            );
+            let acquire = || semaphore.acquire_by(expiry, WaitReason::SocketLock);
+            let permit = match direction {
+                Direction::Read => acquire(),
+                Direction::Write => not_before(Phase::Hurrying, acquire),
+            };
+            locked.permit = Some(permit.ok_or(ErrorKind::TimedOut)?);
         }
         Ok(locked)
     }
@@ -175,6 +184,8 @@ struct Locked<'a, S: AsFd> {
     reason: WaitReason,
     /// When this call first had to wait under a timeout.
     start: Option<Instant>,
+    /// When a write that has found no room gives in to shutdown.
+    grace_ends: Option<Instant>,
     permit: Option<Permit<'a>>,
 }
 
@@ -203,6 +214,11 @@ impl<S: AsFd> Locked<'_, S> {
                     self.poll_wait();
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    // The peer may have gone only because shutdown unwound it.
+                    self.permit = safe_point_holding(self.permit.take());
+                    return Err(error);
+                }
                 result => return result,
             }
         }
@@ -211,13 +227,24 @@ impl<S: AsFd> Locked<'_, S> {
     /// Parks until the call is worth trying again, which is no promise that it will succeed: Go's
     /// `runtime_pollWait`. Any news since the slot was last cleared ends it at once.
     fn poll_wait(&mut self) {
+        if matches!(self.direction, Direction::Write) && grace::is_stopping() {
+            let grace_ends = *self.grace_ends.get_or_insert_with(|| Instant::now() + GRACE);
+            if has_passed(Some(grace_ends)) {
+                self.permit = safe_point_holding(self.permit.take());
+            }
+        }
         let expiry = self.expiry(self.fd.desc.limits(self.direction));
+        let expiry = expiry.into_iter().chain(self.grace_ends).min();
         let slot = self.fd.desc.slot(self.direction);
         if slot.commit(waker()).is_none() {
             self.fd.scheduler.netpoll.as_waiter(|| park_until(expiry, self.reason));
         }
         slot.clear();
-        self.permit = safe_point_holding(self.permit.take());
+        let permit = self.permit.take();
+        self.permit = match self.direction {
+            Direction::Read => safe_point_holding(permit),
+            Direction::Write => not_before(Phase::Leaking, || safe_point_holding(permit)),
+        };
     }
 
     /// Only a call with a timeout reads the clock.

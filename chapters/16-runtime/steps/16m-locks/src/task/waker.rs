@@ -1,7 +1,7 @@
 //! A way to end a wait, whoever is waiting and for whatever reason.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, Thread};
 
 use super::Task;
@@ -16,6 +16,11 @@ pub struct Waker {
     thread: Option<Thread>,
     /// How many tasks may be borrowing from this one's stack.
     pub scoped_children: AtomicUsize,
+    /// Whether shutdown has had its one go at unwinding it. Relaxed, since others only count these.
+    pub was_unwound: AtomicBool,
+    /// Whether it is clearing up, and so is stopped last. Relaxed, since a change is followed by
+    /// waking it.
+    pub is_spared: AtomicBool,
     pub status: Status,
 }
 

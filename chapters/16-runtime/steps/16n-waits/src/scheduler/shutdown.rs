@@ -2,7 +2,8 @@
 //!
 //! A stack with live frames can be finished, unwound or leaked, and never just freed: its
 //! destructors may be all that keeps some borrow from dangling. So we wake every task, and each
-//! unwinds itself at its next safe point. When they have stopped ending, the rest are leaked.
+//! unwinds itself at its next wait. Those that are clearing up after the others go last. When they
+//! have stopped ending, the rest are leaked.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -12,29 +13,20 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::Scheduler;
+use super::grace::GRACE;
 use super::park::wake;
 use super::unwind::Unwinder;
+use crate::task::Phase;
 use crate::task::registry::Record;
 
 /// How long we wait for any task to end, and then for any to leave its place in a queue.
 const UNWIND_PATIENCE: Duration = Duration::from_secs(1);
 const LEAK_PATIENCE: Duration = Duration::from_millis(100);
 
-#[derive(Clone, Copy)]
-pub enum Phase {
-    Running,
-    /// The first task has ended, and the others unwind at their next safe point.
-    Unwinding,
-    /// No task gets past a safe point any more.
-    Leaking,
-}
-
 /// The atomics are Relaxed. We follow each change of phase by taking the registry's locks and
 /// waking every task, and those carry it to anyone who would otherwise go on waiting.
 pub struct Shutdown {
     phase: AtomicU8,
-    /// How many tasks have begun to unwind.
-    pub unwound: AtomicUsize,
     /// How many tasks have stopped for good without ending.
     pub leaked: AtomicUsize,
     /// The thread that started the runtime, and will end it.
@@ -45,8 +37,7 @@ pub struct Shutdown {
 impl Shutdown {
     pub fn new() -> Shutdown {
         let phase = AtomicU8::new(Phase::Running as u8);
-        let (unwound, leaked) = (0.into(), 0.into());
-        Shutdown { phase, unwound, leaked, caller: thread::current(), unwinder: Unwinder::new() }
+        Shutdown { phase, leaked: 0.into(), caller: thread::current(), unwinder: Unwinder::new() }
     }
 
     #[inline]
@@ -63,14 +54,7 @@ impl Shutdown {
 pub fn shut_down(scheduler: &Arc<Scheduler>) {
     let registry = &scheduler.registry;
     if cfg!(panic = "unwind") {
-        enter(scheduler, Phase::Unwinding);
-        // Newer tasks do not count, or one that spawns for ever would seem to be getting somewhere.
-        let last_id = registry.last_id();
-        let alive = || registry.find(|id| id <= last_id).len();
-        // To begin is progress too, since a destructor may have to wait for all the others to.
-        let at_first = alive();
-        let yet_to_begin = || at_first.saturating_sub(scheduler.shutdown.unwound.load(Relaxed));
-        wait_for_progress(scheduler, UNWIND_PATIENCE, || alive() + yet_to_begin());
+        unwind_all(scheduler);
     }
     // Each wakes once more, to take its waker out of whatever it is waiting for.
     enter(scheduler, Phase::Leaking);
@@ -90,6 +74,26 @@ pub fn shut_down(scheduler: &Arc<Scheduler>) {
     }
 }
 
+fn unwind_all(scheduler: &Arc<Scheduler>) {
+    let is_the_programs = |task: &Record| !task.waker.is_spared.load(Relaxed);
+    enter(scheduler, Phase::Unwinding);
+    // Progress does not lengthen this wait, so we ask only whether there is any work left.
+    let work = work_left(scheduler, is_the_programs);
+    wait_for_progress(scheduler, GRACE, || work().min(1));
+    enter(scheduler, Phase::Hurrying);
+    // A destructor that is still running may need its helpers, and must not see them fail.
+    if wait_for(scheduler, is_the_programs) {
+        wait_for(scheduler, |_| true);
+        stop_sparing(scheduler.registry.all());
+        wait_for(scheduler, |_| true);
+    }
+}
+
+fn stop_sparing(tasks: Vec<Record>) {
+    tasks.iter().for_each(|task| task.waker.is_spared.store(false, Relaxed));
+    tasks.into_iter().for_each(|task| wake(task.waker));
+}
+
 /// Called when a task has left the registry, so that `shut_down` need not wait for its next look.
 pub fn note_ending(scheduler: &Scheduler) {
     if scheduler.shutdown.has_begun() && scheduler.registry.is_empty() {
@@ -103,22 +107,52 @@ fn enter(scheduler: &Scheduler, phase: Phase) {
     scheduler.registry.all().into_iter().for_each(|task| wake(task.waker));
 }
 
-/// Returns when every task has stopped, or when `remaining` has not fallen for `patience`.
+/// Waits for those tasks to end, and says whether they all did.
+fn wait_for(scheduler: &Arc<Scheduler>, is_awaited: impl Fn(&Record) -> bool) -> bool {
+    wait_for_progress(scheduler, UNWIND_PATIENCE, work_left(scheduler, is_awaited))
+}
+
+/// A count that falls whenever one of those tasks ends, or begins to unwind: a destructor may have
+/// to wait for all the others to begin.
+fn work_left(scheduler: &Scheduler, is_awaited: impl Fn(&Record) -> bool) -> impl Fn() -> usize {
+    let registry = &scheduler.registry;
+    let last_id = registry.last_id();
+    move || {
+        let newest_before = registry.last_id();
+        let (mut work, mut has_newer) = (0, false);
+        for task in registry.all().iter().filter(|task| is_awaited(task)) {
+            if task.id > last_id {
+                has_newer = true;
+            } else {
+                work += if task.waker.was_unwound.load(Relaxed) { 1 } else { 2 };
+            }
+        }
+        // We may have missed a task that was spawned while we looked. All the newer ones count as
+        // one, or a task that spawns for ever would seem to be getting somewhere.
+        work + usize::from(has_newer || registry.last_id() > newest_before)
+    }
+}
+
+/// Returns `true` when `remaining` is zero, or `false` when it has not fallen for `patience`.
 fn wait_for_progress(
     scheduler: &Arc<Scheduler>,
     patience: Duration,
     remaining: impl Fn() -> usize,
-) {
+) -> bool {
     let (mut fewest, mut since) = (usize::MAX, Instant::now());
-    while still_going(scheduler) > 0 {
+    let mut nap = Duration::from_millis(1);
+    loop {
         scheduler.shutdown.unwinder.start_if_needed(scheduler);
         let remaining = remaining();
-        if remaining < fewest {
+        if remaining == 0 {
+            return true;
+        } else if remaining < fewest {
             (fewest, since) = (remaining, Instant::now());
         } else if since.elapsed() >= patience {
-            return;
+            return false;
         }
-        thread::park_timeout(patience / 20);
+        thread::park_timeout(nap);
+        nap = (2 * nap).min(patience / 20);
     }
 }
 
