@@ -23,6 +23,7 @@ pub fn safe_point_holding<T>(held: T) -> T {
 }
 
 /// Whether a safe point has anything to do.
+#[inline]
 pub fn has_news() -> bool {
     let has_news =
         |worker: &Worker| worker.lease.must_yield() || worker.scheduler.shutdown.has_begun();

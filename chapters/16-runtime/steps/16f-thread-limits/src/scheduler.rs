@@ -8,6 +8,7 @@ pub mod lifecycle;
 pub mod park;
 pub mod preempt;
 pub mod processor;
+mod reserve;
 pub mod semaphore;
 pub mod shutdown;
 pub mod sysmon;

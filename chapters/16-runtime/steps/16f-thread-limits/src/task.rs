@@ -5,6 +5,7 @@
 
 mod coroutine;
 pub mod registry;
+pub mod visits;
 pub mod wait_slot;
 pub mod waker;
 
@@ -16,6 +17,7 @@ use std::{ptr, thread};
 
 use self::coroutine::Coroutine;
 use self::registry::Entry;
+use self::visits::Visits;
 use self::waker::Waker;
 use crate::scheduler::Scheduler;
 use crate::stack::Stack;
@@ -72,6 +74,7 @@ pub struct Task {
     pub scheduler: Arc<Scheduler>,
     pub waker: Arc<Waker>,
     pub coroutine: Coroutine,
+    pub visits: Visits,
     body: Cell<Option<*const dyn Body>>,
     /// Carries the reason from `suspend`, across the switch, to `run`.
     pause: Cell<Pause>,
@@ -97,6 +100,7 @@ impl Task {
             scheduler,
             waker: Arc::default(),
             coroutine: Coroutine::default(),
+            visits: Visits::default(),
             body: Cell::default(),
             pause: Cell::default(),
             is_blocking: Cell::new(false),

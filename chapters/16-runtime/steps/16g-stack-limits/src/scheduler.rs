@@ -8,6 +8,7 @@ pub mod lifecycle;
 pub mod park;
 pub mod preempt;
 pub mod processor;
+mod reserve;
 mod run_queue;
 pub mod semaphore;
 pub mod shutdown;

@@ -6,6 +6,7 @@
 mod coroutine;
 pub mod registry;
 pub mod status;
+pub mod visits;
 pub mod wait_slot;
 pub mod waker;
 
@@ -18,6 +19,7 @@ use std::{ptr, thread};
 use self::coroutine::Coroutine;
 use self::registry::Entry;
 use self::status::WaitReason;
+use self::visits::Visits;
 use self::waker::Waker;
 use crate::platform::memory::PAGE;
 use crate::scheduler::Scheduler;
@@ -79,6 +81,7 @@ pub struct Task {
     pub scheduler: Arc<Scheduler>,
     pub waker: Arc<Waker>,
     pub coroutine: Coroutine,
+    pub visits: Visits,
     body: Cell<Option<*const dyn Body>>,
     /// Carries the reason from `suspend`, across the switch, to `run`.
     pause: Cell<Pause>,
@@ -104,6 +107,7 @@ impl Task {
             scheduler,
             waker: Arc::default(),
             coroutine: Coroutine::default(),
+            visits: Visits::default(),
             body: Cell::default(),
             pause: Cell::default(),
             is_blocking: Cell::new(false),

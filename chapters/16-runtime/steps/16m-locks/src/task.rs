@@ -7,6 +7,7 @@ mod coroutine;
 pub mod local;
 pub mod registry;
 pub mod status;
+pub mod visits;
 pub mod wait_slot;
 pub mod waker;
 
@@ -19,6 +20,7 @@ use std::{ptr, thread};
 use self::coroutine::Coroutine;
 use self::registry::Entry;
 use self::status::WaitReason;
+use self::visits::Visits;
 use self::waker::Waker;
 use crate::platform::memory::PAGE;
 use crate::scheduler::Scheduler;
@@ -80,6 +82,7 @@ pub struct Task {
     pub scheduler: Arc<Scheduler>,
     pub waker: Arc<Waker>,
     pub coroutine: Coroutine,
+    pub visits: Visits,
     locals: local::Locals,
     body: Cell<Option<*const dyn Body>>,
     /// Carries the reason from `suspend`, across the switch, to `run`.
@@ -92,8 +95,6 @@ pub struct Task {
     pub write_failed_at: Cell<Option<Instant>>,
     /// Whether it may run only on the thread that shutdown keeps for unwinding.
     pub is_on_unwinder: Cell<bool>,
-    /// Kept only while tests force migration.
-    pub last_worker: usize,
 }
 
 // SAFETY: the body is `Send`, and the caller of `run` answers for its stack and its locals.
@@ -108,6 +109,7 @@ impl Task {
             scheduler,
             waker: Arc::default(),
             coroutine: Coroutine::default(),
+            visits: Visits::default(),
             locals: Default::default(),
             body: Cell::default(),
             pause: Cell::default(),
@@ -115,7 +117,6 @@ impl Task {
             unwinds_from: Cell::new(Phase::Unwinding),
             write_failed_at: Cell::new(None),
             is_on_unwinder: Cell::new(false),
-            last_worker: 0,
         })
     }
 

@@ -10,6 +10,7 @@ pub mod park;
 mod poll;
 pub mod preempt;
 pub mod processor;
+mod reserve;
 mod run_queue;
 mod search;
 pub mod semaphore;

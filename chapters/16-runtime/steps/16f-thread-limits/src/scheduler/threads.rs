@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{io, mem};
 
 use super::lease::Lease;
+use super::reserve::Reserve;
 use super::semaphore::Semaphore;
 use super::{Scheduler, worker};
 use crate::platform::memory;
@@ -18,6 +19,7 @@ pub struct Threads {
     /// Every worker's lease.
     pub leases: Mutex<Vec<Arc<Lease>>>,
     handles: Mutex<Vec<JoinHandle<()>>>,
+    pub reserve: Reserve,
     /// These two guard no other memory, so they are Relaxed.
     workers: AtomicUsize,
     max_workers: AtomicUsize,
@@ -38,6 +40,7 @@ impl Threads {
         Threads {
             leases: Mutex::default(),
             handles: Mutex::default(),
+            reserve: Reserve::default(),
             workers: AtomicUsize::new(0),
             max_workers: AtomicUsize::new(max_workers),
             hog_share,
@@ -46,7 +49,7 @@ impl Threads {
     }
 
     pub fn may_start_worker(&self) -> bool {
-        self.workers.load(Relaxed) < self.max_workers.load(Relaxed)
+        self.workers.load(Relaxed) < self.max_workers.load(Relaxed) || !self.reserve.is_empty()
     }
 
     /// Called by a worker that is no longer needed. Nobody will join it.
@@ -92,7 +95,10 @@ impl Scheduler {
 
     /// Fails if we have as many as we may, or if the OS says no.
     pub fn start_worker(self: &Arc<Self>) -> io::Result<()> {
-        let Threads { workers, max_workers, .. } = &self.threads;
+        let Threads { workers, max_workers, reserve, .. } = &self.threads;
+        if reserve.call_up() {
+            return Ok(());
+        }
         let if_room = |count| (count < max_workers.load(Relaxed)).then_some(count + 1);
         workers.fetch_update(Relaxed, Relaxed, if_room).or(Err(io::ErrorKind::QuotaExceeded))?;
         self.start_thread("netpoller", worker::run)

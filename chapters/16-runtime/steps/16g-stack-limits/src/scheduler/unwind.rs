@@ -28,7 +28,7 @@ enum Step {
 /// Never returns if the runtime wants the calling task to stop. `held` is dropped either way.
 pub fn stop_if_asked<T>(held: T) -> T {
     loop {
-        match next_step() {
+        match next_step(true) {
             Step::CarryOn => return held,
             Step::WaitForChildren => park_until(None),
             Step::MoveToUnwinder => {
@@ -49,7 +49,7 @@ pub fn stop_if_asked<T>(held: T) -> T {
 
 /// The same, for a call that must not move its task. What would take a switch is left for later.
 pub fn stop_in_place_if_asked() {
-    match next_step() {
+    match next_step(false) {
         Step::Unwind => unwind(),
         // Others may be borrowing this thread's locals, so the thread is leaked with the task.
         Step::Leak => {
@@ -60,7 +60,7 @@ pub fn stop_in_place_if_asked() {
     }
 }
 
-fn next_step() -> Step {
+fn next_step(may_move: bool) -> Step {
     let decide = |task: &Task| {
         if task.scheduler.shutdown.has_reached(Phase::Leaking) {
             return Step::Leak;
@@ -73,9 +73,9 @@ fn next_step() -> Step {
         if task.waker.scoped_children.load(Acquire) > 0 {
             return Step::WaitForChildren;
         }
-        if !task.is_on_unwinder.get()
-            && !with_worker(|worker| worker.is_some_and(Worker::take_permit))
-        {
+        // The last permit is for the helpers that destructors start, if we can do without it.
+        let take_permit = |worker: &Worker| worker.take_permit(may_move);
+        if !task.is_on_unwinder.get() && !with_worker(|worker| worker.is_some_and(take_permit)) {
             return Step::MoveToUnwinder;
         }
         task.waker.was_unwound.store(true, Relaxed);
@@ -108,7 +108,10 @@ fn unwind() -> ! {
 }
 
 fn note_leak() {
-    task::with_running(|task| task.scheduler.shutdown.leaked.fetch_add(1, Relaxed));
+    task::with_running(|task| {
+        task.visits.end();
+        task.scheduler.shutdown.leaked.fetch_add(1, Relaxed);
+    });
 }
 
 fn sleep_for_ever() -> ! {

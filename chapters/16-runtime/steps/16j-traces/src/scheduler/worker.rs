@@ -13,6 +13,7 @@ use super::trace::{Cause, Event};
 use super::{Scheduler, lifecycle};
 use crate::clock;
 use crate::task::status::Activity;
+use crate::task::visits::Host;
 use crate::task::{Pause, Task};
 
 thread_local! {
@@ -33,12 +34,20 @@ pub fn with_worker<R>(action: impl FnOnce(Option<&Worker>) -> R) -> R {
 pub struct Worker {
     pub scheduler: Arc<Scheduler>,
     pub lease: Arc<Lease>,
+    pub(super) host: Arc<Host>,
     pub(super) is_spinning: Cell<bool>,
     /// The last processor that we had. It picks a shard of the registry and of the timers.
     pub shard: Cell<usize>,
     /// Whether the task has taken a permit, to unwind here at shutdown.
     has_permit: Cell<bool>,
     pub(super) woken: RefCell<Woken>,
+}
+
+/// Where a worker waits, once it has no processor.
+#[derive(PartialEq)]
+enum Next {
+    Idle,
+    Reserve,
 }
 
 pub fn run(scheduler: &Arc<Scheduler>) {
@@ -51,14 +60,14 @@ pub fn run(scheduler: &Arc<Scheduler>) {
             clock::note_time();
             worker.shard.set(processor.index);
             worker.is_spinning.set(true);
-            worker.run_tasks(processor);
+            let next = worker.run_tasks(processor);
             // With no event and no timer to come, this may be a deadlock.
             if scheduler.netpoll.waiter_count() == 0 && scheduler.netpoll.timer_count() == 0 {
                 scheduler.supervisor.call();
             }
-        }
-        if !scheduler.shutdown.has_begun() {
-            scheduler.threads.retire(&worker.lease);
+            if next == Next::Reserve && !scheduler.threads.reserve.wait(&worker.host) {
+                return scheduler.threads.retire(&worker.lease);
+            }
         }
     });
 }
@@ -72,6 +81,7 @@ impl Worker {
         let worker = Worker {
             scheduler: scheduler.clone(),
             lease: Arc::default(),
+            host: Host::for_this_thread(),
             is_spinning: Cell::new(false),
             shard: Cell::new(0),
             has_permit: Cell::new(false),
@@ -81,6 +91,10 @@ impl Worker {
         // A panic here is a bug in the scheduler, and would leave the thread-local dangling.
         catch_unwind(AssertUnwindSafe(|| body(&worker))).unwrap_or_else(|_| process::abort());
         WORKER.set(ptr::null());
+        // A task that shutdown has given up on may still be running.
+        while worker.host.has_guests() {
+            thread::park();
+        }
     }
 
     pub fn belongs_to(&self, scheduler: &Arc<Scheduler>) -> bool {
@@ -88,7 +102,7 @@ impl Worker {
     }
 
     /// Runs tasks for as long as there are any, and we keep the processor: Go's `schedule`.
-    fn run_tasks(&self, mut processor: Processor) {
+    fn run_tasks(&self, mut processor: Processor) -> Next {
         let scheduler = &self.scheduler;
         while let Some(mut task) = self.find_task(&mut processor) {
             if self.stop_spinning() {
@@ -98,16 +112,19 @@ impl Worker {
                 scheduler.shutdown.unwinder.queue(task);
                 continue;
             }
-            if scheduler.always_migrate && self.ran_last(&mut task) {
-                return self.pass_on(processor, task);
+            if scheduler.always_migrate && task.visits.was_last_on(&self.host) {
+                self.pass_on(processor, task);
+                return Next::Idle;
             }
             scheduler.trace(Event::Run { task: task.id, processor: processor.index });
             self.lease.begin(processor);
             let pause = self.execute(&mut task);
             let Some(still_ours) = self.lease.end() else {
-                // First, so that queueing the task offers us a processor and does not start a thread.
-                scheduler.idle.add_free_worker();
-                return self.settle(task, pause, None);
+                // First, so that queueing the task calls us up and does not start a thread.
+                scheduler.threads.reserve.enlist();
+                self.settle(task, pause, None);
+                scheduler.idle.retry_offers(scheduler);
+                return Next::Reserve;
             };
             processor = still_ours;
             self.settle(task, pause, Some(&mut processor));
@@ -117,9 +134,11 @@ impl Worker {
         self.stop_spinning();
         // If a task has slipped in, this offers a processor, and we may well take it ourselves.
         scheduler.wake_worker_if_needed();
+        Next::Idle
     }
 
     pub(super) fn execute(&self, task: &mut Task) -> Pause {
+        task.visits.note(&self.host);
         task.waker.status.set(Activity::Running);
         let pause = task.run(|| self.scheduler.stacks.take());
         task.waker.status.set(match pause {
@@ -166,8 +185,13 @@ impl Worker {
     }
 
     /// Takes a permit if one is free, and keeps it until the task pauses.
-    pub(super) fn take_permit(&self) -> bool {
-        let permit = self.scheduler.threads.permits.try_acquire();
+    pub(super) fn take_permit(&self, must_leave_one: bool) -> bool {
+        let permits = &self.scheduler.threads.permits;
+        let left = if must_leave_one { permits.try_acquire() } else { None };
+        if must_leave_one && left.is_none() {
+            return false;
+        }
+        let permit = permits.try_acquire();
         self.has_permit.set(permit.map(mem::forget).is_some());
         self.has_permit.get()
     }
@@ -176,11 +200,6 @@ impl Worker {
     pub(super) fn allow_for_panic(&self) -> Option<Allowance> {
         (thread::panicking() && !self.has_permit.get())
             .then(|| self.scheduler.allow_another_worker())
-    }
-
-    fn ran_last(&self, task: &mut Task) -> bool {
-        let this = ptr::from_ref(self).addr();
-        mem::replace(&mut task.last_worker, this) == this
     }
 
     /// We may yet take the offer ourselves, and then we come round to here again.

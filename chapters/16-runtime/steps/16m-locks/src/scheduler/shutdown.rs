@@ -62,6 +62,7 @@ pub fn shut_down(scheduler: &Arc<Scheduler>) {
     wait_for_progress(scheduler, LEAK_PATIENCE, || still_going(scheduler));
 
     scheduler.idle.halt(scheduler);
+    scheduler.threads.reserve.halt();
     scheduler.shutdown.unwinder.halt();
     // The registry keeps these for good, and they keep their stacks.
     let leaked = registry.all();

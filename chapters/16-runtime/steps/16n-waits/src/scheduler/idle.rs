@@ -10,7 +10,6 @@ use std::mem;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::time::Instant;
 
 use super::Scheduler;
 use super::processor::Processor;
@@ -33,11 +32,9 @@ struct State {
     offers: Vec<Box<Processor>>,
     /// Workers that are in `wait_for_processor`, or on their way there.
     free_workers: usize,
-    /// Since when there have been more of those than we keep.
-    surplus_since: Option<Instant>,
-    /// Whether a free worker is asleep in the poller.
+    /// Whether one of those is asleep in the poller.
     is_polling: bool,
-    /// Whether a free worker is on watch.
+    /// Whether one of those is on watch.
     is_watching: bool,
     /// Whether a poll has ended since the last watch began. If not, all is quiet and watches stop.
     poll_has_ended: bool,
@@ -66,7 +63,7 @@ impl Idle {
         self.offer(scheduler, self.state.lock().unwrap(), processor);
     }
 
-    /// Counts a worker that has lost its processor, and is about to wait for another.
+    /// Counts a worker that is about to wait for a processor.
     pub fn add_free_worker(&self) {
         self.state.lock().unwrap().free_workers += 1;
     }
@@ -163,6 +160,11 @@ impl Idle {
                 state.free_workers -= 1;
                 if state.is_polling && !state.offers.is_empty() {
                     scheduler.netpoll.interrupt();
+                }
+                drop(state);
+                // One that has just joined the reserve was counting on the worker that never came.
+                if !scheduler.threads.reserve.is_empty() {
+                    self.retry_offers(scheduler);
                 }
             }
         }

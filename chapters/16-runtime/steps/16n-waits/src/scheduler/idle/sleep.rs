@@ -8,18 +8,14 @@
 use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Idle, State};
-use crate::platform::thread::has_children;
 use crate::scheduler::Scheduler;
 use crate::scheduler::processor::Processor;
 
 /// The longest that the poller is left unattended while a processor is idle.
 const WATCH_INTERVAL: Duration = Duration::from_millis(1);
-
-/// How long there must have been more free workers than we keep, before the surplus ends.
-const RETIRE_AFTER: Duration = Duration::from_secs(5);
 
 impl Idle {
     /// Sleeps, or polls, until there is work and a processor. The caller is then spinning.
@@ -34,9 +30,6 @@ impl Idle {
         while !state.is_halted {
             if let Some(processor) = state.offers.pop() {
                 state.free_workers -= 1;
-                if state.free_workers < self.procs {
-                    state.surplus_since = None;
-                }
                 if !state.is_watching && state.needs_poller() {
                     // One for each offer that is left, and one to poll.
                     let wanted = state.offers.len() + 1;
@@ -50,15 +43,7 @@ impl Idle {
                 state.is_watching = true;
                 state = self.offered.wait_timeout(state, WATCH_INTERVAL).unwrap().0;
                 state.is_watching = false;
-            } else if state.free_workers > self.procs + 1 {
-                let since = *state.surplus_since.get_or_insert_with(Instant::now);
-                if since.elapsed() >= RETIRE_AFTER && !has_children() {
-                    state.free_workers -= 1;
-                    return None;
-                }
-                state = self.offered.wait_timeout(state, RETIRE_AFTER).unwrap().0;
             } else {
-                state.surplus_since = None;
                 state = self.offered.wait(state).unwrap();
             }
         }
