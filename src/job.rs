@@ -60,6 +60,27 @@ where
     E: FnOnce(bool) + Send + 'a,
     T: Send + 'a,
 {
+    // SAFETY: our caller has promised.
+    unsafe { start_job(on, work, epilogue, false) }
+}
+
+/// Starts a task for something that the runtime owes, which shutdown stops last. It never switches.
+#[track_caller]
+pub fn start_duty(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    // SAFETY: nothing is borrowed.
+    unsafe { start_job(None, work, |_| {}, true) }.map(drop)
+}
+
+/// # Safety
+///
+/// As for [`start`].
+#[track_caller]
+unsafe fn start_job<'a, T: Send + 'a>(
+    on: Option<&Arc<Scheduler>>,
+    work: impl FnOnce() -> T + Send + 'a,
+    epilogue: impl FnOnce(bool) + Send + 'a,
+    is_duty: bool,
+) -> io::Result<Handle<'a, T>> {
     let (work, outcome) = (Cell::new(Some((work, epilogue))), Mutex::new(Outcome::Pending(None)));
     let job = Arc::new(Job { work, outcome });
     // SAFETY: this only erases the lifetime. `run` takes the closures out, and either it or the
@@ -67,7 +88,7 @@ where
     // out.
     let body = unsafe { mem::transmute::<Arc<dyn Body + 'a>, Arc<dyn Body>>(job.clone()) };
     let spawned_at = Location::caller();
-    let start = |scheduler: &Arc<Scheduler>| lifecycle::start(scheduler, body, spawned_at);
+    let start = |scheduler: &Arc<Scheduler>| lifecycle::start(scheduler, body, spawned_at, is_duty);
     let id = match on {
         Some(scheduler) => start(scheduler)?,
         None => scheduler::with_current("spawn", start)?,

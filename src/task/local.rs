@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::mem::{self, ManuallyDrop};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::rc::Rc;
@@ -24,22 +25,37 @@ pub struct LocalKey<T: 'static> {
     pub first: fn() -> T,
 }
 
-/// Each value, under its key's address. It is `None` once it has been dropped.
-pub type Locals = RefCell<Vec<(usize, Option<Rc<dyn Any>>)>>;
+/// A task's values, in the order in which they were made.
+pub type Locals = RefCell<Vec<Local>>;
+
+#[derive(Clone)]
+pub struct Local {
+    /// The address of its key.
+    key: usize,
+    /// `None` once it has been dropped.
+    value: Option<Rc<dyn Any>>,
+    /// If not, it stays to the very end, for the others' destructors to use.
+    has_destructor: bool,
+}
 
 impl<T> LocalKey<T> {
     /// Lends `action` this task's value. Unlike a thread-local's, it may be held across a switch.
     pub fn with<R>(&'static self, action: impl FnOnce(&T) -> R) -> R {
-        let key = ptr::from_ref(self).addr();
-        let found = with_locals(|all| all.borrow().iter().find(|it| it.0 == key).cloned());
-        let value = found.map_or_else(|| self.make(key), |it| it.1);
-        let value = value.expect("netpoller: a task-local was used after it was dropped");
-        action(value.downcast_ref().expect("a key has one type"))
+        action(&self.find().unwrap_or_else(|| self.keep((self.first)())))
     }
 
-    fn make(&self, key: usize) -> Option<Rc<dyn Any>> {
-        let value: Option<Rc<dyn Any>> = Some(Rc::new((self.first)()));
-        with_locals(|all| all.borrow_mut().push((key, value.clone())));
+    fn find(&'static self) -> Option<Rc<T>> {
+        let key = ptr::from_ref(self).addr();
+        let local = with_locals(|all| all.borrow().iter().rfind(|it| it.key == key).cloned())?;
+        let value = local.value.expect("netpoller: a task-local was used after it was dropped");
+        Some(value.downcast().expect("a key has one type"))
+    }
+
+    fn keep(&'static self, value: T) -> Rc<T> {
+        let (key, value) = (ptr::from_ref(self).addr(), Rc::new(value));
+        let local =
+            Local { key, value: Some(value.clone()), has_destructor: mem::needs_drop::<T>() };
+        with_locals(|all| all.borrow_mut().push(local.clone()));
         value
     }
 }
@@ -52,9 +68,12 @@ impl<T: Copy> LocalKey<Cell<T>> {
 }
 
 impl<T> LocalKey<Cell<T>> {
-    /// As [`Cell::set`].
+    /// As [`Cell::set`]. If this is the first use, the initialiser is not run.
     pub fn set(&'static self, value: T) {
-        self.with(|cell| cell.set(value));
+        match self.find() {
+            Some(cell) => cell.set(value),
+            None => drop(self.keep(Cell::new(value))),
+        }
     }
 }
 
@@ -70,24 +89,43 @@ impl<T> LocalKey<RefCell<T>> {
     }
 }
 
-/// Drops the calling task's values. A destructor may wait, panic, or make another.
+/// Drops the caller's values, the newest first. A destructor may wait, panic, or make another.
 #[inline]
 pub fn drop_all() {
     let take_one = |all: &Locals| {
         let mut all = all.borrow_mut();
-        let value = all.iter_mut().find_map(|it| it.1.take());
-        // The worker's cache will give this task to another.
-        value.is_none().then(|| all.clear());
+        let value =
+            all.iter_mut().rev().filter(|it| it.has_destructor).find_map(|it| it.value.take());
+        if value.is_none() {
+            // The worker's cache will give this task to another.
+            *all = Vec::new();
+        }
         value
     };
-    while let Some(value) = with_running(|task| take_one(&task.locals)).flatten() {
+    while let Some(value) = with_locals(take_one) {
         let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
     }
 }
 
-/// Never inlined, since on a plain thread it reads a thread-local.
-#[inline(never)]
+#[inline]
 fn with_locals<R>(action: impl Fn(&Locals) -> R) -> R {
-    thread_local!(static OF_THIS_THREAD: Locals = const { RefCell::new(Vec::new()) });
-    with_running(|task| action(&task.locals)).unwrap_or_else(|| OF_THIS_THREAD.with(action))
+    with_running(|task| action(&task.locals)).unwrap_or_else(|| with_a_plain_threads(action))
+}
+
+/// Never inlined, since it reads thread-locals.
+#[inline(never)]
+fn with_a_plain_threads<R>(action: impl Fn(&Locals) -> R) -> R {
+    struct Sweeper;
+    impl Drop for Sweeper {
+        fn drop(&mut self) {
+            drop_all();
+        }
+    }
+    thread_local! {
+        /// It has no destructor of its own, so that its values' destructors can still reach it.
+        static LOCALS: ManuallyDrop<Locals> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+        static SWEEPER: Sweeper = const { Sweeper };
+    }
+    let _ = SWEEPER.try_with(|_| ());
+    LOCALS.with(|locals| action(locals))
 }

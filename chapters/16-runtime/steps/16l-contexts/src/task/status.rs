@@ -15,6 +15,7 @@ pub enum WaitReason {
     Send,
     Receive,
     Select,
+    Cancellation,
     Mutex,
     Group,
     Join,
@@ -32,6 +33,7 @@ const REASONS: &[(WaitReason, &str)] = &[
     (WaitReason::Send, "a channel to send"),
     (WaitReason::Receive, "a channel to receive"),
     (WaitReason::Select, "a select"),
+    (WaitReason::Cancellation, "a cancellation"),
     (WaitReason::Mutex, "a mutex"),
     (WaitReason::Group, "a wait group"),
     (WaitReason::Join, "a task to end"),
@@ -57,6 +59,13 @@ pub enum Activity {
     Blocking,
     Ended,
     Parked { reason: WaitReason, has_deadline: bool },
+}
+
+impl Activity {
+    /// Whether the task is one of the runtime's own, and has nothing to do yet.
+    pub fn is_standing_by(self) -> bool {
+        matches!(self, Activity::Parked { reason: WaitReason::Cancellation, .. })
+    }
 }
 
 /// An activity in the low byte, and the millisecond when it began in the rest. It is Relaxed: a dump

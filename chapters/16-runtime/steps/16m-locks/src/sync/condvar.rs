@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::MutexGuard;
 use crate::clock::{self, has_passed};
 use crate::scheduler::park::{park_until, wake, waker};
+use crate::scheduler::preempt::safe_point_holding;
 use crate::scheduler::wait_list::WaitList;
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
@@ -97,6 +98,7 @@ impl Condvar {
         guard: MutexGuard<'a, T>,
         deadline: Option<Instant>,
     ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
+        let guard = safe_point_holding(guard);
         // We join the list before we unlock, so no change to the value can go unannounced.
         let (mutex, key) = (guard.mutex, self.waiters.lock().unwrap().push_back(Some(waker())));
         drop(guard);

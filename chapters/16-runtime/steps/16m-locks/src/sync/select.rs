@@ -3,14 +3,16 @@
 //! Go locks every channel at once, to look and to queue in one step. We lock one at a time, so a
 //! channel can become ready in between. We look again as we queue, and start over if it has.
 
+use std::mem;
 use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
+use super::alarm::Watch;
 use super::channel::{Receiver, Sender, finish};
 use super::tickets::Claim;
 use crate::clock::{self, has_passed};
 use crate::scheduler::park::{park_until, waker};
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::preempt::safe_point_holding;
 use crate::scheduler::unwind::stop_in_place_if_asked;
 use crate::scheduler::wait_list::Key;
 use crate::task::status::WaitReason;
@@ -83,6 +85,8 @@ pub trait Case {
     fn due(&self) -> Option<Instant> {
         None
     }
+    /// Lets another receiver time the alarm.
+    fn leave(&mut self) {}
 }
 
 /// `None` is an arm whose guard was false. It is never ready.
@@ -102,6 +106,19 @@ impl<C: Case> Case for Option<C> {
     fn due(&self) -> Option<Instant> {
         self.as_ref()?.due()
     }
+
+    fn leave(&mut self) {
+        self.iter_mut().for_each(C::leave);
+    }
+}
+
+/// The cases, for a safe point to drop. A task that is leaked there never drops them itself.
+struct Leaving<'a, 'b>(&'a mut [&'b mut dyn Case]);
+
+impl Drop for Leaving<'_, '_> {
+    fn drop(&mut self) {
+        self.0.iter_mut().for_each(|case| case.leave());
+    }
 }
 
 /// Completes one of `cases`, or none if `timeout` passes first: Go's `selectgo`.
@@ -115,7 +132,7 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
     }
     let deadline = clock::after(timeout);
     loop {
-        safe_point();
+        mem::forget(safe_point_holding(Leaving(cases)));
         if cases.iter_mut().any(|case| case.attempt()) || has_passed(deadline) {
             return;
         }
@@ -143,6 +160,7 @@ fn shuffle(cases: &mut [&mut dyn Case]) {
 pub struct Receiving<'a, T> {
     from: &'a Receiver<T>,
     ticket: Option<Key>,
+    watch: Watch<'a, T>,
     due: Option<Instant>,
     /// Set if this is the case that completed.
     pub result: Option<Result<T, RecvError>>,
@@ -151,7 +169,7 @@ pub struct Receiving<'a, T> {
 impl<T> Receiving<'_, T> {
     /// Does nothing yet.
     pub fn new(from: &Receiver<T>) -> Receiving<'_, T> {
-        Receiving { from, ticket: None, due: None, result: None }
+        Receiving { from, ticket: None, watch: Watch::new(&from.0), due: None, result: None }
     }
 
     pub fn into_result(self) -> Option<Result<T, RecvError>> {
@@ -168,7 +186,7 @@ impl<T> Case for Receiving<'_, T> {
 
     fn enqueue(&mut self, claim: &Claim) -> bool {
         let mut channel = self.from.0.lock();
-        self.due = channel.due();
+        self.due = self.watch.due(&mut channel);
         if !channel.may_recv(claim) {
             self.ticket =
                 Some(channel.waiting_receivers.enqueue(waker(), Some(claim.clone()), None));
@@ -184,6 +202,10 @@ impl<T> Case for Receiving<'_, T> {
 
     fn due(&self) -> Option<Instant> {
         self.due
+    }
+
+    fn leave(&mut self) {
+        self.watch.leave();
     }
 }
 

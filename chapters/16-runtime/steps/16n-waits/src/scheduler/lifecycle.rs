@@ -18,6 +18,7 @@ pub fn start(
     scheduler: &Arc<Scheduler>,
     body: Arc<dyn Body>,
     spawned_at: &'static Location<'static>,
+    is_duty: bool,
 ) -> io::Result<u64> {
     let (mut task, shard) =
         with_worker(|worker| match worker.filter(|worker| worker.belongs_to(scheduler)) {
@@ -26,7 +27,7 @@ pub fn start(
         })?;
     let id = scheduler.registry.next_id();
     task.id = id;
-    task.waker.is_spared.store(is_clearing_up(scheduler), Relaxed);
+    task.waker.is_spared.store(is_duty || is_clearing_up(scheduler), Relaxed);
     // SAFETY: the body is new, and the record that keeps it stays until the task has ended.
     unsafe { task.set_body(Arc::as_ptr(&body)) };
     if let Some(entry) = task.entry {

@@ -55,6 +55,8 @@ pub fn shut_down(scheduler: &Arc<Scheduler>) {
     let registry = &scheduler.registry;
     if cfg!(panic = "unwind") {
         unwind_all(scheduler);
+    } else {
+        wait_for(scheduler, |task| task.waker.is_spared.load(Relaxed) && !is_standing_by(task));
     }
     // Each wakes once more, to take its waker out of whatever it is waiting for.
     enter(scheduler, Phase::Leaking);
@@ -84,10 +86,19 @@ fn unwind_all(scheduler: &Arc<Scheduler>) {
     enter(scheduler, Phase::Hurrying);
     // A destructor that is still running may need its helpers, and must not see them fail.
     if wait_for(scheduler, is_the_programs) {
-        wait_for(scheduler, |_| true);
+        wait_for(scheduler, |task| !is_standing_by(task));
         stop_sparing(scheduler.registry.all());
         wait_for(scheduler, |_| true);
+    } else {
+        let idle = Vec::from_iter(scheduler.registry.all().into_iter().filter(is_standing_by));
+        let ids = BTreeSet::from_iter(idle.iter().map(|task| task.id));
+        stop_sparing(idle);
+        wait_for(scheduler, |task| ids.contains(&task.id));
     }
+}
+
+fn is_standing_by(task: &Record) -> bool {
+    task.waker.activity().0.is_standing_by()
 }
 
 fn stop_sparing(tasks: Vec<Record>) {

@@ -3,24 +3,83 @@
 //! Nothing happens when the time comes. A receiver works out from the clock what would have, and one
 //! that has to wait parks until then at the latest. So only a parked receiver has a timer.
 
+use std::mem;
 use std::time::{Duration, Instant};
 
-use super::channel::{Receiver, channel};
+use super::channel::{Channel, End, Receiver, channel};
 use crate::clock;
+use crate::scheduler::park::wake;
 
 pub(super) struct Alarm<T> {
     pub due: Instant,
     /// Makes what is received. With none, the channel disconnects.
     pub value: Option<fn(Instant) -> T>,
     pub period: Option<Duration>,
+    /// Whether some receiver is timing it, for all who wait.
+    pub has_timekeeper: bool,
 }
 
 impl<T> Alarm<T> {
+    pub fn new(due: Instant, value: Option<fn(Instant) -> T>, period: Option<Duration>) -> Self {
+        Alarm { due, value, period, has_timekeeper: false }
+    }
+
     /// The next ring after `now`. Those that a slow receiver has missed are dropped.
     pub fn next(self, now: Instant) -> Option<Alarm<T>> {
         let period = self.period?;
         let late_by = Duration::from_nanos_u128((now - self.due).as_nanos() % period.as_nanos());
         Some(Alarm { due: now.checked_add(period - late_by)?, ..self })
+    }
+}
+
+/// One call's part in waiting for an alarm. A tick is for one receiver, so only one has a timer,
+/// and it wakes the next in line as it leaves.
+pub(super) struct Watch<'a, T> {
+    end: &'a End<T>,
+    has_waited: bool,
+    is_timekeeper: bool,
+}
+
+impl<T> Watch<'_, T> {
+    pub fn new(end: &End<T>) -> Watch<'_, T> {
+        Watch { end, has_waited: false, is_timekeeper: false }
+    }
+
+    /// When the caller, who is about to leave a ticket, must look again though nobody wakes it.
+    pub fn due(&mut self, channel: &mut Channel<T>) -> Option<Instant> {
+        let alarm = channel.alarm.as_mut()?;
+        if alarm.value.is_none() {
+            // A disconnection is news for everyone.
+            return Some(alarm.due);
+        }
+        // A newcomer does not go ahead of the one who has been woken to take over.
+        let is_next = self.has_waited || channel.waiting_receivers.first().is_none();
+        if is_next && !alarm.has_timekeeper {
+            (alarm.has_timekeeper, self.is_timekeeper) = (true, true);
+        }
+        self.has_waited = true;
+        self.is_timekeeper.then_some(alarm.due)
+    }
+
+    /// Makes sure that someone else is keeping time. The caller must have no ticket.
+    pub fn leave(&mut self) {
+        if !mem::take(&mut self.has_waited) {
+            return;
+        }
+        let mut channel = self.end.lock();
+        let Some(alarm) = &mut channel.alarm else { return };
+        if mem::take(&mut self.is_timekeeper) || !alarm.has_timekeeper {
+            alarm.has_timekeeper = false;
+            let next = channel.waiting_receivers.first();
+            drop(channel);
+            next.into_iter().for_each(wake);
+        }
+    }
+}
+
+impl<T> Drop for Watch<'_, T> {
+    fn drop(&mut self) {
+        self.leave();
     }
 }
 
@@ -39,6 +98,6 @@ pub fn tick(period: Duration) -> Receiver<Instant> {
 
 fn ringing(time: Duration, period: Option<Duration>) -> Receiver<Instant> {
     let (sender, receiver) = channel(1);
-    let alarm = clock::after(time).map(|due| Alarm { due, value: Some(|due| due), period });
+    let alarm = clock::after(time).map(|due| Alarm::new(due, Some(|due| due), period));
     receiver.with_alarm(alarm).keeping(sender)
 }

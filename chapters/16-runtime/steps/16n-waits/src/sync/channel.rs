@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{fmt, hint, mem};
 
-use super::alarm::Alarm;
+use super::alarm::{Alarm, Watch};
 use super::tickets::{Claim, Tickets};
 use crate::clock::{self, has_passed};
 use crate::scheduler::park::{park_until, wake, waker};
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::preempt::{safe_point, safe_point_holding};
 use crate::scheduler::unwind::stop_in_place_if_asked;
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
@@ -124,12 +124,12 @@ impl<T> Sender<T> {
 impl<T> Receiver<T> {
     /// Waits for a value. Fails if there is none and no sender is left.
     pub fn recv(&self) -> Result<T, RecvError> {
-        self.recv_until(None).map_err(|_| RecvError)
+        self.recv_until(None, WaitReason::Receive).map_err(|_| RecvError)
     }
 
     /// Like [`recv`](Self::recv), but gives up after `timeout`.
     pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        self.recv_until(clock::after(timeout))
+        self.recv_until(clock::after(timeout), WaitReason::Receive)
     }
 
     /// Receives only if that needs no waiting.
@@ -151,9 +151,14 @@ impl<T> Receiver<T> {
         self
     }
 
-    fn recv_until(&self, deadline: Option<Instant>) -> Result<T, RecvTimeoutError> {
+    pub(super) fn recv_until(
+        &self,
+        deadline: Option<Instant>,
+        reason: WaitReason,
+    ) -> Result<T, RecvTimeoutError> {
+        let mut watch = Watch::new(&self.0);
         loop {
-            safe_point();
+            watch = safe_point_holding(watch);
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
                 return Ok(finish(channel, done)?);
@@ -161,10 +166,10 @@ impl<T> Receiver<T> {
             if has_passed(deadline) {
                 return Err(RecvTimeoutError::Timeout);
             }
+            let until = deadline.into_iter().chain(watch.due(&mut channel)).min();
             let key = channel.waiting_receivers.enqueue(waker(), None, None);
-            let until = deadline.into_iter().chain(channel.due()).min();
             drop(channel);
-            park_until(until, WaitReason::Receive);
+            park_until(until, reason);
             if let Some(value) = self.0.lock().waiting_receivers.withdraw(key) {
                 return Ok(value);
             }
@@ -276,7 +281,7 @@ pub(super) struct Channel<T> {
     pub waiting_receivers: Tickets<T>,
     has_senders: bool,
     has_receivers: bool,
-    alarm: Option<Alarm<T>>,
+    pub alarm: Option<Alarm<T>>,
 }
 
 impl<T> Channel<T> {
@@ -306,11 +311,6 @@ impl<T> Channel<T> {
             None => first = parcel.take(),
         });
         (first.is_some() || !self.has_senders).then(|| (first.ok_or(RecvError), sender))
-    }
-
-    /// When a receiver must look again, though nobody wakes it.
-    pub fn due(&self) -> Option<Instant> {
-        self.alarm.as_ref().map(|alarm| alarm.due)
     }
 
     #[cold]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,9 @@ use super::alarm::Alarm;
 use super::channel::{Receiver, Sender, channel};
 use super::tickets::Claim;
 use crate::clock::{self, has_passed};
-use crate::try_spawn;
+use crate::job;
+use crate::scheduler::preempt::safe_point;
+use crate::task::status::WaitReason;
 
 /// A node in a tree, whose cancelling cancels all below it. Clones are the same node, and dropping
 /// one cancels nothing.
@@ -19,6 +22,7 @@ use crate::try_spawn;
 pub struct Context {
     node: Arc<Node>,
     done: Receiver<()>,
+    _canceller: Arc<Canceller>,
 }
 
 /// Why a context was cancelled.
@@ -45,6 +49,10 @@ struct State {
     /// The parent, and our key among its children.
     parent: Option<(Arc<Node>, usize)>,
     is_abandoned: bool,
+    /// How many ways there are left to cancel it: through its own `Context`, and from above.
+    cancellers: u8,
+    /// Whether it was made for `on_cancel`, whose task is then the only one that hears it.
+    is_private: bool,
 }
 
 impl Context {
@@ -70,17 +78,22 @@ impl Context {
 
     /// Cancels this context and all below it. It never waits.
     pub fn cancel(&self) {
-        let (mut nodes, mut senders) = (vec![self.node.clone()], Vec::new());
+        let (mut nodes, mut marked) = (vec![self.node.clone()], Vec::new());
         while let Some(node) = nodes.pop() {
             let mut state = node.state.lock().unwrap();
-            if state.cause.is_none() {
+            // One that is marked and still open is being cancelled by someone else. We go through
+            // it all the same, since we must not return before that is done.
+            if state.sender.is_some() {
                 state.cause = node.cause(&state).or(Some(Cause::Cancelled));
-                senders.push(state.sender.take());
                 nodes.extend(state.children.iter().map(|(_, child)| child.clone()));
+                marked.push(node.clone());
             }
         }
-        // Last, so that whoever wakes finds the whole tree cancelled.
-        drop(senders);
+        // Last, so that whoever wakes finds the whole tree cancelled. Children go first, so that
+        // all below a closed node is closed.
+        for node in marked.iter().rev() {
+            node.state.lock().unwrap().sender = None;
+        }
     }
 
     /// A guard that cancels, even in a panic: Go's `defer cancel()`.
@@ -95,7 +108,14 @@ impl Context {
 
     /// Why, if so.
     pub fn cause(&self) -> Option<Cause> {
-        self.node.cause(&self.node.state.lock().unwrap())
+        let state = self.node.state.lock().unwrap();
+        let (cause, is_half_done) =
+            (self.node.cause(&state), state.cause.is_some() && state.sender.is_some());
+        drop(state);
+        if is_half_done {
+            self.cancel();
+        }
+        cause
     }
 
     /// The same, for `?`: Go's `Err`.
@@ -120,8 +140,12 @@ impl Context {
 
     /// Has `action` run when it is cancelled: Go's `AfterFunc`. To end a parked read, let that move
     /// the socket's deadline, or close it. A task waits meanwhile, so this panics as `spawn` does.
+    ///
+    /// An action that is due runs even while the runtime shuts down. One that can no longer fall
+    /// due, since nothing is left that could cancel the context, is dropped.
     #[track_caller]
     pub fn on_cancel(&self, action: impl FnOnce() + Send + 'static) -> OnCancel {
+        safe_point();
         self.try_on_cancel(action).unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -131,17 +155,28 @@ impl Context {
         action: impl FnOnce() + Send + 'static,
     ) -> io::Result<OnCancel> {
         let handle = OnCancel { wait: self.child(), claim: Claim::default() };
-        let (done, claim) = (handle.wait.done(), handle.claim.clone());
-        try_spawn(move || (done.recv().is_err() && claim.take()).then(action))?;
+        let (node, done, claim) =
+            (handle.wait.node.clone(), handle.wait.done(), handle.claim.clone());
+        node.state.lock().unwrap().is_private = true;
+        job::start_duty(move || {
+            // Shutdown may end this wait, and find the action due all the same.
+            let _ =
+                catch_unwind(AssertUnwindSafe(|| done.recv_until(None, WaitReason::Cancellation)));
+            let is_due = node.cause(&node.state.lock().unwrap()).is_some();
+            if is_due && claim.take() {
+                action();
+            }
+        })?;
         Ok(handle)
     }
 
     fn with_no_parent(deadline: Option<Instant>) -> Context {
         let (sender, done) = channel(0);
-        let state = Mutex::new(State { sender: Some(sender), ..State::default() });
+        let state = Mutex::new(State { sender: Some(sender), cancellers: 1, ..State::default() });
         let node = Arc::new(Node { deadline, state });
-        let alarm = deadline.map(|due| Alarm { due, value: None, period: None });
-        Context { done: done.with_alarm(alarm).keeping(InUse(node.clone())), node }
+        let alarm = deadline.map(|due| Alarm::new(due, None, None));
+        let done = done.with_alarm(alarm).keeping(InUse(node.clone()));
+        Context { done, _canceller: Arc::new(Canceller(node.clone())), node }
     }
 
     fn child_until(&self, deadline: Option<Instant>) -> Context {
@@ -151,6 +186,7 @@ impl Context {
         if ours.cause.is_some() {
             (its.cause, its.sender) = (ours.cause, None);
         } else {
+            its.cancellers += 1;
             its.parent = Some((self.node.clone(), ours.children.insert(child.node.clone())));
         }
         drop(its);
@@ -179,6 +215,26 @@ impl Drop for InUse {
             drop(state);
             parent.state.lock().unwrap().children.remove(key);
             node = parent;
+        }
+    }
+}
+
+/// Dropped with the last `Context` that could cancel this node.
+struct Canceller(Arc<Node>);
+
+impl Drop for Canceller {
+    /// Ends the tasks that are waiting, here or below, for a cancellation that can no longer come.
+    fn drop(&mut self) {
+        let mut nodes = vec![self.0.clone()];
+        while let Some(node) = nodes.pop() {
+            let mut state = node.state.lock().unwrap();
+            state.cancellers -= 1;
+            if state.cancellers == 0 && state.cause.is_none() && node.deadline.is_none() {
+                nodes.extend(state.children.iter().map(|(_, child)| child.clone()));
+                if state.is_private {
+                    state.sender = None;
+                }
+            }
         }
     }
 }

@@ -17,6 +17,7 @@ pub enum WaitReason {
     Send,
     Receive,
     Select,
+    Cancellation,
     Mutex,
     Condition,
     Permit,
@@ -38,6 +39,7 @@ const REASONS: &[(WaitReason, &str)] = &[
     (WaitReason::Send, "a channel to send"),
     (WaitReason::Receive, "a channel to receive"),
     (WaitReason::Select, "a select"),
+    (WaitReason::Cancellation, "a cancellation"),
     (WaitReason::Mutex, "a mutex"),
     (WaitReason::Condition, "a condition"),
     (WaitReason::Permit, "a permit"),
@@ -65,6 +67,13 @@ pub enum Activity {
     Blocking,
     Ended,
     Parked { reason: WaitReason, has_deadline: bool },
+}
+
+impl Activity {
+    /// Whether the task is one of the runtime's own, and has nothing to do yet.
+    pub fn is_standing_by(self) -> bool {
+        matches!(self, Activity::Parked { reason: WaitReason::Cancellation, .. })
+    }
 }
 
 /// An activity in the low byte, and the millisecond when it began in the rest. It is Relaxed: a dump
