@@ -5,6 +5,7 @@ use std::thread;
 
 use crate::scheduler::grace::not_before;
 use crate::scheduler::preempt::safe_point;
+use crate::scheduler::semaphore::Permit;
 use crate::scheduler::trace::Event;
 use crate::scheduler::worker::{Worker, with_worker};
 use crate::task::status::{Activity, WaitReason};
@@ -36,6 +37,11 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
     let acquire = || not_before(Phase::Hurrying, || permits.acquire(WaitReason::BlockingPermit));
     // A task that is unwinding is counted already, or else cannot park to wait.
     let permit = (!thread::panicking()).then(acquire);
+    with_permit(permit, call)
+}
+
+/// The rest of `blocking`, for a task that has done its own waiting for a permit.
+pub fn with_permit<T>(permit: Option<Permit>, call: impl FnOnce() -> T) -> T {
     task::with_running(enter);
     // Caught, so that a task does not go on unwinding as if it were still inside.
     let result = on_this_thread(|| panic::catch_unwind(AssertUnwindSafe(call)));

@@ -8,6 +8,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::path::Path;
 
 use crate::blocking;
+use crate::scheduler::grace::{before_write, not_before};
+use crate::task::Phase;
 
 /// As [`std::fs::read`].
 pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
@@ -61,6 +63,12 @@ impl From<std::fs::File> for File {
     }
 }
 
+/// Shutdown never unwinds a write to a file, even one that has to wait for a thread.
+fn write_whole(write: impl FnOnce() -> io::Result<usize>) -> io::Result<usize> {
+    before_write()?;
+    not_before(Phase::Leaking, || blocking(write))
+}
+
 macro_rules! file_io {
     ($($file:ty),*) => {$(
         impl Read for $file {
@@ -83,11 +91,11 @@ macro_rules! file_io {
 
         impl Write for $file {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                blocking(|| (&self.0).write(bytes))
+                write_whole(|| (&self.0).write(bytes))
             }
 
             fn write_vectored(&mut self, buffers: &[io::IoSlice]) -> io::Result<usize> {
-                blocking(|| (&self.0).write_vectored(buffers))
+                write_whole(|| (&self.0).write_vectored(buffers))
             }
 
             fn flush(&mut self) -> io::Result<()> {

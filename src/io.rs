@@ -9,3 +9,4 @@ pub use pollable::Pollable;
 pub use stdin::{Stdin, stdin};
 
 pub(crate) use pipe::adopt_pipe;
+pub(crate) use pollable::as_file;

@@ -40,6 +40,23 @@
 //! | `scheduler` | workers and processors, sysmon, parking and waking, shutdown |
 //! | `sync`, `net`, `io` and the files beside them | what programs call |
 //! | `inspect`, `runtime` | the dump, the trace file, the builder |
+//!
+//! # The order of locks
+//!
+//! Whoever holds one of these takes only those on later lines. The first three lines may be held
+//! across a park. The rest block a thread, and never are.
+//!
+//! | Lock | Notes |
+//! |---|---|
+//! | a program's own locks; standard input's; a socket's read or write lock | |
+//! | `fork_lock`, the turn to start a child | skipped by a task that has a thread already |
+//! | a permit for a thread | its holder may wait for a program's lock, which is why `max_threads` is a limit that a program can meet |
+//! | the orphans; the watched signals | |
+//! | a child process; a context's node | a parent node comes before its child |
+//! | a channel; a semaphore's or a condition's waiters; a job's outcome | one at a time, and released before anyone is woken |
+//! | the idle processors and workers | |
+//! | the poller's descriptors; then its sockets, or macOS's `FORKING` | |
+//! | a shard of timers or of the registry; the global queue; the reserve; the stack pool; the list of threads; the users of `O_NONBLOCK` | one at a time |
 
 // Elsewhere the modules are left out, or their errors would hide the one that explains them.
 cfg_if::cfg_if! {

@@ -31,6 +31,7 @@
 mod common;
 mod lookup;
 pub(crate) mod net_fd;
+pub(crate) mod nonblocking;
 mod tcp;
 mod udp;
 mod unix;

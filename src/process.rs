@@ -1,6 +1,9 @@
 //! Child processes, with the names of [`std::process`]. Waiting for one, or for its pipes, parks.
 
 mod child;
+mod orphans;
+mod output;
+mod start;
 
 use std::ffi::OsStr;
 use std::io;
@@ -10,15 +13,13 @@ pub use std::process::{ExitStatus, Output, Stdio};
 
 pub use self::child::{Child, ChildStderr, ChildStdin, ChildStdout};
 use crate::sync::Context;
-use crate::task::status::WaitReason;
-use crate::{blocking, scheduler};
 
 /// As [`std::process::Command`].
 #[derive(Debug)]
 pub struct Command {
     inner: std::process::Command,
-    /// Which of the three standard streams the caller has chosen.
-    is_chosen: [bool; 3],
+    /// Which of the three standard streams `output` has had to set, and has put back to `inherit`.
+    was_put_back: [bool; 3],
     context: Option<Context>,
 }
 
@@ -26,7 +27,7 @@ macro_rules! settings {
     ($($name:ident($($argument:ident: $type:ty),*) $(chooses $stream:literal)?;)*) => {$(
         #[doc = concat!("As [`std::process::Command::", stringify!($name), "`].")]
         pub fn $name(&mut self, $($argument: $type),*) -> &mut Command {
-            $(self.is_chosen[$stream] = true;)?
+            $(self.was_put_back[$stream] = false;)?
             self.inner.$name($($argument),*);
             self
         }
@@ -37,7 +38,7 @@ impl Command {
     /// Describes a child. Nothing is started yet.
     pub fn new(program: impl AsRef<OsStr>) -> Command {
         let inner = std::process::Command::new(program);
-        Command { inner, is_chosen: [false; 3], context: None }
+        Command { inner, was_put_back: [false; 3], context: None }
     }
 
     settings! {
@@ -66,7 +67,8 @@ impl Command {
 
     /// Starts the child, with our own standard streams unless others were chosen.
     pub fn spawn(&mut self) -> io::Result<Child> {
-        self.start([Stdio::inherit(), Stdio::inherit(), Stdio::inherit()])
+        let child = start::start(&mut self.inner, self.context.as_ref())?;
+        Child::new(child, self.context.clone())
     }
 
     /// Starts the child, and waits for it.
@@ -78,20 +80,37 @@ impl Command {
 
     /// Starts the child, and collects what it prints.
     pub fn output(&mut self) -> io::Result<Output> {
-        self.start([Stdio::null(), Stdio::piped(), Stdio::piped()])?.wait_with_output()
+        let unchosen = self.unchosen_streams();
+        self.set_streams(unchosen, [Stdio::null(), Stdio::piped(), Stdio::piped()]);
+        let child = self.spawn();
+        self.set_streams(unchosen, [Stdio::inherit(), Stdio::inherit(), Stdio::inherit()]);
+        self.was_put_back = unchosen;
+        child?.wait_with_output()
     }
 
-    fn start(&mut self, [input, output, errors]: [Stdio; 3]) -> io::Result<Child> {
-        let scheduler = scheduler::current("starting a child process")?;
-        let command = &mut self.inner;
-        (!self.is_chosen[0]).then(|| command.stdin(input));
-        (!self.is_chosen[1]).then(|| command.stdout(output));
-        (!self.is_chosen[2]).then(|| command.stderr(errors));
-        // One at a time, or a crowd of these slow calls would each be given a thread.
-        let permit = scheduler.threads.fork_lock.acquire(WaitReason::BlockingPermit);
-        self.context.as_ref().map_or(Ok(()), Context::check)?;
-        let child = blocking(|| command.spawn())?;
-        drop(permit);
-        Child::new(child, self.context.clone())
+    /// The caller may have chosen one through `as_std_mut`, and only std's `Debug` tells of that.
+    fn unchosen_streams(&self) -> [bool; 3] {
+        let fields = format!("{:#?}", self.inner);
+        std::array::from_fn(|index| {
+            let name = ["stdin", "stdout", "stderr"][index];
+            match fields.split_once(&format!("\n    {name}: Some(")) {
+                None => true,
+                Some((_, rest)) => {
+                    self.was_put_back[index] && rest.trim_start().starts_with("Inherit")
+                }
+            }
+        })
+    }
+
+    fn set_streams(&mut self, which: [bool; 3], [input, output, errors]: [Stdio; 3]) {
+        if which[0] {
+            self.inner.stdin(input);
+        }
+        if which[1] {
+            self.inner.stdout(output);
+        }
+        if which[2] {
+            self.inner.stderr(errors);
+        }
     }
 }

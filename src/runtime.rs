@@ -66,11 +66,12 @@ impl Runtime {
     ///
     /// One is kept for each processor. Up to half of the rest are for tasks that have lost theirs by
     /// running too long, and the others for [`blocking`](crate::blocking()). Once every thread is
-    /// held by such a task, the others wait for one to let go. Threads that have been spare for
-    /// five to ten seconds end, unless they have a child process.
+    /// held by such a task, the others wait for one to let go. A thread that has been spare for five
+    /// seconds ends, once every task that has run on it has, unless it has a child process.
     ///
     /// Sysmon, the caller of `run`, and one thread for destructors at shutdown are not counted. Nor
-    /// is a task that has panicked and whose destructor is waiting, since it must keep its thread.
+    /// is a task that has panicked and whose destructor is waiting, since it must keep its thread,
+    /// nor the one thread that reaps dropped children, nor one for each watched signal that is blocked.
     pub fn max_threads(self, threads: usize) -> Runtime {
         Runtime { max_threads: Some(threads), ..self }
     }
@@ -115,11 +116,20 @@ impl Runtime {
 
     /// Runs `first` as the first task, and shuts down when it ends.
     ///
-    /// At shutdown every other task is unwound from its next call into this crate, scoped children
-    /// before their parent, so destructors run. That goes on for as long as tasks keep ending, or
-    /// beginning to unwind. After a second in which none has, the rest are leaked with their stacks,
-    /// never resume, and are named in one line on stderr. Under `panic = "abort"` they are all
-    /// leaked, in silence. If `first` panicked, the panic then carries on from here.
+    /// At shutdown every other task is unwound, once, so destructors run. If `first` panicked, the
+    /// panic then carries on from here.
+    ///
+    /// - **Where.** At a call that yields, spawns, or may wait for someone else, and before that call
+    ///   has taken anything. A write, or a call of [`blocking`](crate::blocking()), is left to end.
+    ///   A task that makes only those has a tenth of a second. Then one write fails, so that it can
+    ///   return, or `blocking` is unwound before it begins. A write whose peer takes nothing for as
+    ///   long is unwound too.
+    /// - **In what order.** Scoped children go before their parent. Tasks that a destructor starts
+    ///   run as usual, and so does what the runtime owes, such as killing a cancelled child. They
+    ///   are unwound last, if they have not ended.
+    /// - **For how long.** For as long as tasks keep ending, or beginning to unwind. After a second
+    ///   in which none has, the rest are leaked with their stacks, never resume, and are named in one
+    ///   line on stderr. Under `panic = "abort"` the program's tasks are all leaked, in silence.
     ///
     /// # Errors
     ///

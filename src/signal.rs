@@ -3,8 +3,11 @@
 //! A handler may interrupt anything, so it can take no lock and wake no task. It writes a byte to a
 //! pipe. A task is parked at the other end, and does the rest.
 
+mod unblocker;
+
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::AcqRel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
@@ -14,10 +17,15 @@ use nix::errno::Errno;
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use socket2::SockRef;
 
+use self::unblocker::Unblocker;
 use crate::blocking::on_this_thread;
-use crate::io::Pollable;
+use crate::job;
+use crate::net::net_fd::NetFd;
+use crate::netpoll::poll_desc::Direction;
+use crate::platform::process::without_forking;
+use crate::scheduler::preempt::safe_point;
 use crate::sync::{Receiver, Sender, channel};
-use crate::try_spawn;
+use crate::task::status::WaitReason;
 
 /// Signals belong to the process, so all runtimes share these. The pipe is never closed.
 static PIPE: OnceLock<(PipeReader, PipeWriter)> = OnceLock::new();
@@ -30,28 +38,31 @@ static IS_PENDING: [AtomicBool; 64] = [const { AtomicBool::new(false) }; 64];
 struct Watched {
     signal: Signal,
     earlier_action: SigAction,
+    unblocker: Option<Unblocker>,
     watchers: Vec<(usize, Sender<i32>)>,
 }
 
 /// Delivers each of `signals`, such as [`SIGTERM`], to a channel: Go's `signal.Notify`. Every
 /// channel that watches a signal gets it, but holds at most one of each kind, so repeats merge.
-/// When the last watcher is dropped, the signal does again whatever it did before. The channel
-/// disconnects when its runtime shuts down.
+/// A signal is heard even if the program was started with it blocked or ignored. When the last
+/// watcher is dropped, it does again whatever it did before. The channel disconnects when its
+/// runtime has shut down.
 pub fn notify(signals: &[i32]) -> io::Result<Receiver<i32>> {
     if signals.is_empty() {
         return Err(io::Error::new(ErrorKind::InvalidInput, "no signal was named"));
     }
+    safe_point();
     let (sender, receiver) = channel(signals.len());
-    let watcher = Watcher(Arc::new(Pollable::new(on_this_thread(open_pipe)?)?));
+    let watcher = Watcher(Arc::new(NetFd::watch(on_this_thread(open_pipe)?, WaitReason::Signal)?));
     let its_watcher = watcher.clone();
     signals.iter().try_for_each(|&signal| on_this_thread(|| watcher.watch(signal, &sender)))?;
-    try_spawn(move || while its_watcher.wait_and_deliver().is_ok() {})?;
+    job::start_duty(move || its_watcher.deliver_all())?;
     Ok(receiver.keeping(watcher))
 }
 
 /// The receiver has one, and so has the task that reads the pipe. Dropping either ends the watch.
 #[derive(Clone)]
-struct Watcher(Arc<Pollable<PipeReader>>);
+struct Watcher(Arc<NetFd<PipeReader>>);
 
 impl Watcher {
     fn id(&self) -> usize {
@@ -67,7 +78,10 @@ impl Watcher {
         })?;
         let mut all = WATCHED.lock().unwrap();
         if let Some(watched) = all.iter_mut().find(|it| it.signal == signal) {
-            watched.watchers.push((self.id(), sender.clone()));
+            // The caller may have named it twice.
+            if watched.watchers.iter().all(|(id, _)| *id != self.id()) {
+                watched.watchers.push((self.id(), sender.clone()));
+            }
             return Ok(());
         }
         // An earlier watcher may have left a byte unread, and that is no news for this one.
@@ -77,22 +91,31 @@ impl Watcher {
         // SAFETY: the handler makes only atomic operations and a `write`.
         let earlier_action =
             unsafe { sigaction(signal, &SigAction::new(handler, flags, SigSet::empty())) }?;
-        all.push(Watched { signal, earlier_action, watchers: vec![(self.id(), sender.clone())] });
+        let watchers = vec![(self.id(), sender.clone())];
+        all.push(Watched { signal, earlier_action, unblocker: None, watchers });
+        // Only now, since the signal may be pending already.
+        all.last_mut().expect("it has just been added").unblocker = Unblocker::if_blocked(signal)?;
         Ok(())
     }
 
-    /// Whichever watcher's task reads a byte tells them all.
-    fn wait_and_deliver(&self) -> io::Result<()> {
-        let mut byte = [0];
-        self.0.read_with(|mut pipe| {
-            pipe.read_exact(&mut byte)?;
-            let (number, all) = (i32::from(byte[0]), WATCHED.lock().unwrap());
-            let is_news = IS_PENDING[number as usize].swap(false, AcqRel);
-            let watched = all.iter().filter(|it| is_news && it.signal as i32 == number);
-            watched.flat_map(|it| &it.watchers).for_each(|it| it.1.send_unless_queued(number));
-            Ok(())
-        })
+    /// The task that reads the pipe.
+    fn deliver_all(self) {
+        let deliver = || while self.0.retry(Direction::Read, deliver_one).is_ok() {};
+        // Shutdown ends that wait, and the signals that came before it must still be delivered.
+        let _ = catch_unwind(AssertUnwindSafe(deliver));
+        while self.0.call(deliver_one).is_ok() {}
     }
+}
+
+/// Whichever watcher's task reads a byte tells them all.
+fn deliver_one(mut pipe: &PipeReader) -> io::Result<()> {
+    let mut byte = [0];
+    pipe.read_exact(&mut byte)?;
+    let (number, all) = (i32::from(byte[0]), WATCHED.lock().unwrap());
+    let is_news = IS_PENDING[number as usize].swap(false, AcqRel);
+    let watched = all.iter().filter(|it| is_news && it.signal as i32 == number);
+    watched.flat_map(|it| &it.watchers).for_each(|it| it.1.send_unless_queued(number));
+    Ok(())
 }
 
 impl Drop for Watcher {
@@ -100,19 +123,21 @@ impl Drop for Watcher {
         WATCHED.lock().unwrap().retain_mut(|watched| {
             watched.watchers.retain(|(id, _)| *id != self.id());
             if watched.watchers.is_empty() {
+                watched.unblocker = None;
                 // SAFETY: that action was in force before ours.
                 let _ = unsafe { sigaction(watched.signal, &watched.earlier_action) };
             }
             !watched.watchers.is_empty()
         });
         // This ends our task.
-        let _ = self.0.set_read_deadline(Some(Instant::now()));
+        let _ =
+            self.0.change_limits(Direction::Read, |limits| limits.deadline = Some(Instant::now()));
     }
 }
 
 /// A copy of the reading end, for one more poller to watch.
 fn open_pipe() -> io::Result<PipeReader> {
-    let (reader, writer) = io::pipe()?;
+    let (reader, writer) = without_forking(io::pipe)?;
     SockRef::from(&reader).set_nonblocking(true)?;
     PIPE.get_or_init(|| (reader, writer)).0.try_clone()
 }

@@ -1,41 +1,40 @@
 //! Any descriptor that the poller can watch.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::fs::File;
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read, Write};
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 use std::sync::Arc;
 use std::time::Instant;
 
 use nix::sys::stat::fstat;
-use nix::unistd;
-use socket2::SockRef;
 
 use crate::blocking::on_this_thread;
 use crate::net::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
+use crate::platform::descriptor::{hides_its_end, one_at_a_time};
 use crate::task::status::WaitReason;
 
 /// A pipe, a terminal or the like, whose calls park the task. Deadlines are as on a
 /// [socket](crate::net). Being nonblocking is shared with every copy of the descriptor, in any
-/// process, so it is undone when this is dropped.
+/// process, so it is undone when this, and any other of ours that shares it, has been dropped.
 pub struct Pollable<T: AsFd> {
-    fd: NetFd<Arc<T>>,
-    was_blocking: bool,
+    pub(crate) fd: NetFd<Arc<T>>,
 }
 
 impl<T: AsFd> Pollable<T> {
     /// Registers `inner` with the calling task's runtime. A regular file is refused.
     pub fn new(inner: T) -> io::Result<Pollable<T>> {
-        let (kind, is_nonblocking) = on_this_thread(|| {
-            io::Result::Ok((fstat(&inner)?.st_mode, SockRef::from(&inner).nonblocking()?))
-        })?;
+        let stat = on_this_thread(|| fstat(&inner))?;
         // kqueue would accept one, and then a read would block all the same.
-        if matches!(kind & libc::S_IFMT, libc::S_IFREG | libc::S_IFDIR) {
+        if matches!(stat.st_mode & libc::S_IFMT, libc::S_IFREG | libc::S_IFDIR) {
             let message = "netpoller: a regular file cannot be polled; use netpoller::fs";
             return Err(io::Error::new(ErrorKind::InvalidInput, message));
         }
-        let fd = NetFd::watch(Arc::new(inner), WaitReason::Descriptor)?;
-        on_this_thread(|| SockRef::from(&fd.socket).set_nonblocking(true))?;
-        Ok(Pollable { fd, was_blocking: !is_nonblocking })
+        let mut fd = NetFd::watch(Arc::new(inner), WaitReason::Descriptor)?;
+        fd.must_be_looked_at = hides_its_end(&stat);
+        fd.keep_nonblocking(true)?;
+        Ok(Pollable { fd })
     }
 
     /// What is being polled.
@@ -71,12 +70,10 @@ impl<T: AsFd> Pollable<T> {
     }
 }
 
-impl<T: AsFd> Drop for Pollable<T> {
-    fn drop(&mut self) {
-        if self.was_blocking {
-            let _ = on_this_thread(|| SockRef::from(&self.fd.socket).set_nonblocking(false));
-        }
-    }
+/// Lends a descriptor to std's `File`, which knows how much each kernel takes in one call.
+pub fn as_file<R>(descriptor: &impl AsFd, call: impl FnOnce(&File) -> R) -> R {
+    // SAFETY: the descriptor is borrowed until we return, and the file never closes it.
+    call(&ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor.as_fd().as_raw_fd()) }))
 }
 
 impl<T: AsFd> AsFd for Pollable<T> {
@@ -89,17 +86,31 @@ macro_rules! descriptor_io {
     ($($pollable:ty),*) => {$(
         impl<T: AsFd> Read for $pollable {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-                self.read_with(|inner| Ok(unistd::read(inner, buffer)?))
+                self.read_with(|inner| as_file(inner, |mut file| file.read(buffer)))
+            }
+
+            fn read_vectored(&mut self, buffers: &mut [IoSliceMut]) -> io::Result<usize> {
+                if let Some(first) = one_at_a_time(buffers) {
+                    return self.read(&mut buffers[first]);
+                }
+                self.read_with(|inner| as_file(inner, |mut file| file.read_vectored(buffers)))
             }
         }
 
         impl<T: AsFd> Write for $pollable {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                self.write_with(|inner| Ok(unistd::write(inner, bytes)?))
+                self.write_with(|inner| as_file(inner, |mut file| file.write(bytes)))
+            }
+
+            fn write_vectored(&mut self, buffers: &[IoSlice]) -> io::Result<usize> {
+                if let Some(first) = one_at_a_time(buffers) {
+                    return self.write(&buffers[first]);
+                }
+                self.write_with(|inner| as_file(inner, |mut file| file.write_vectored(buffers)))
             }
 
             fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-                self.fd.write_all(bytes, |inner, rest| Ok(unistd::write(inner, rest)?))
+                self.fd.write_all(bytes, |inner, rest| as_file(inner, |mut file| file.write(rest)))
             }
 
             fn flush(&mut self) -> io::Result<()> {

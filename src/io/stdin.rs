@@ -1,13 +1,16 @@
 //! Standard input. It is the shell's too, so it must stay blocking: we wait first, and then read.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, IoSliceMut, Read};
 use std::iter;
 use std::sync::LazyLock;
 
+use nix::sys::stat::fstat;
+
+use super::as_file;
 use crate::blocking::{blocking, on_this_thread};
 use crate::net::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
-use crate::platform::descriptor::check_readable;
+use crate::platform::descriptor::{check_readable, hides_its_end};
 use crate::sync::Mutex;
 use crate::task::status::WaitReason;
 
@@ -39,6 +42,23 @@ impl Read for Stdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         BUFFER.lock().read(buffer)
     }
+
+    fn read_vectored(&mut self, buffers: &mut [IoSliceMut]) -> io::Result<usize> {
+        BUFFER.lock().read_vectored(buffers)
+    }
+
+    // These three keep the lock throughout, so that no other reader takes bytes from the middle.
+    fn read_exact(&mut self, buffer: &mut [u8]) -> io::Result<()> {
+        BUFFER.lock().read_exact(buffer)
+    }
+
+    fn read_to_end(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        BUFFER.lock().read_to_end(buffer)
+    }
+
+    fn read_to_string(&mut self, buffer: &mut String) -> io::Result<usize> {
+        BUFFER.lock().read_to_string(buffer)
+    }
 }
 
 struct Unbuffered;
@@ -46,12 +66,16 @@ struct Unbuffered;
 impl Read for Unbuffered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // A file is always ready. What the poller refuses, and a plain thread, wait in the read.
-        if on_this_thread(|| check_readable(io::stdin())).is_err()
+        if on_this_thread(is_worth_polling)
             && let Ok(input) = NetFd::watch(io::stdin(), WaitReason::Descriptor)
         {
             input.retry(Direction::Read, |input| check_readable(input))?;
         }
         // It may be a disk, or another process may have got there first.
-        blocking(|| Ok(nix::unistd::read(io::stdin(), buffer)?))
+        blocking(|| as_file(&io::stdin(), |mut file| file.read(buffer)))
     }
+}
+
+fn is_worth_polling() -> bool {
+    check_readable(io::stdin()).is_err() && fstat(io::stdin()).is_ok_and(|it| !hides_its_end(&it))
 }

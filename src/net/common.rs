@@ -128,6 +128,7 @@ macro_rules! stream_io {
     ($($stream:ty),*) => {$(
         impl io::Read for $stream {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+                let buffer = descriptor::clip_mut(buffer);
                 match buffer.len() {
                     // With no room, there is nothing to wait for.
                     0 => self.0.call(|_| Ok(0)),
@@ -136,6 +137,9 @@ macro_rules! stream_io {
             }
 
             fn read_vectored(&mut self, buffers: &mut [io::IoSliceMut]) -> io::Result<usize> {
+                if let Some(first) = descriptor::one_at_a_time(buffers) {
+                    return self.read(&mut buffers[first]);
+                }
                 match buffers.iter().all(|buffer| buffer.is_empty()) {
                     true => self.0.call(|_| Ok(0)),
                     false => self.0.retry(Direction::Read, |mut socket| socket.read_vectored(buffers)),
@@ -145,17 +149,19 @@ macro_rules! stream_io {
 
         impl io::Write for $stream {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                self.0.retry(Direction::Write, |mut socket| socket.write(bytes))
+                self.0.retry(Direction::Write, |mut socket| socket.write(descriptor::clip(bytes)))
             }
 
             fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-                self.0.write_all(bytes, |mut socket, rest| socket.write(rest))
+                self.0.write_all(bytes, |mut socket, rest| socket.write(descriptor::clip(rest)))
             }
 
             fn write_vectored(&mut self, buffers: &[io::IoSlice]) -> io::Result<usize> {
+                if let Some(first) = descriptor::one_at_a_time(buffers) {
+                    return self.write(&buffers[first]);
+                }
                 let socket = std::os::fd::AsFd::as_fd(self);
-                let send = crate::platform::descriptor::send_vectored;
-                self.0.retry(Direction::Write, |_| send(socket, buffers))
+                self.0.retry(Direction::Write, |_| descriptor::send_vectored(socket, buffers))
             }
 
             fn flush(&mut self) -> io::Result<()> {

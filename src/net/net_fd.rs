@@ -5,15 +5,17 @@ use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use socket2::SockRef;
 
+use super::nonblocking::Nonblocking;
 use crate::blocking::on_this_thread;
 use crate::clock::has_passed;
 use crate::netpoll::poll_desc::{Closed, Direction, Limits, PollDesc};
 use crate::platform::descriptor;
 use crate::platform::poller::Token;
+use crate::platform::process::without_forking;
 use crate::scheduler::grace::{self, GRACE, not_before};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::{safe_point, safe_point_holding};
@@ -22,10 +24,14 @@ use crate::scheduler::{self, Scheduler};
 use crate::task::Phase;
 use crate::task::status::WaitReason;
 
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
 /// A nonblocking socket and what it takes to wait for it: Go's `netFD`.
 pub struct NetFd<S: AsFd> {
+    /// Set if others may have copies of the descriptor. It is dropped before the socket.
+    pub nonblocking: Option<Box<Nonblocking>>,
     pub socket: S,
-    scheduler: Arc<Scheduler>,
+    pub scheduler: Arc<Scheduler>,
     token: Token,
     pub desc: Arc<PollDesc>,
     /// A slot holds one waiter, so each direction has a lock: Go's `fdMutex`.
@@ -34,12 +40,17 @@ pub struct NetFd<S: AsFd> {
     is_drained: AtomicBool,
     /// What a dump says of its waiters, if it is not a socket.
     reason: Option<WaitReason>,
+    /// Whether a waiter must look again now and then, since not all news brings an event.
+    pub must_be_looked_at: bool,
 }
 
 impl<S: AsFd> NetFd<S> {
     /// Registers a socket with the calling task's runtime.
     pub fn new(socket: S) -> io::Result<NetFd<S>> {
-        NetFd::register(socket, scheduler::current("a function that makes a socket")?)
+        let mut fd =
+            NetFd::register(socket, scheduler::current("a function that makes a socket")?)?;
+        fd.keep_nonblocking(false)?;
+        Ok(fd)
     }
 
     /// Registers a socket with the same runtime as this one.
@@ -60,7 +71,24 @@ impl<S: AsFd> NetFd<S> {
     fn open(socket: S, scheduler: Arc<Scheduler>, reason: Option<WaitReason>) -> io::Result<Self> {
         let (token, desc) = on_this_thread(|| scheduler.netpoll.open(socket.as_fd()))?;
         let locks = [Semaphore::new(1), Semaphore::new(1)];
-        Ok(NetFd { socket, scheduler, token, desc, locks, is_drained: false.into(), reason })
+        Ok(NetFd {
+            nonblocking: None,
+            socket,
+            scheduler,
+            token,
+            desc,
+            locks,
+            is_drained: false.into(),
+            reason,
+            must_be_looked_at: false,
+        })
+    }
+
+    /// See [`Nonblocking::set`].
+    pub fn keep_nonblocking(&mut self, undo: bool) -> io::Result<()> {
+        let guard = on_this_thread(|| Nonblocking::set(self.socket.as_fd(), undo))?;
+        self.nonblocking = Some(Box::new(guard));
+        Ok(())
     }
 
     /// Makes a call that never waits.
@@ -82,7 +110,7 @@ impl<S: AsFd> NetFd<S> {
     pub fn accept<T>(&self, accept: impl Fn(&S) -> io::Result<T>) -> io::Result<T> {
         let mut locked = self.lock(Direction::Read)?;
         locked.reason = WaitReason::Accept;
-        locked.retry(|listener| match accept(listener) {
+        locked.retry(|listener| match without_forking(|| accept(listener)) {
             // A client that gave up while it was queued is no fault of ours, so we try the next.
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {
                 Err(ErrorKind::Interrupted.into())
@@ -248,7 +276,8 @@ impl<S: AsFd> Locked<'_, S> {
             }
         }
         let expiry = self.expiry(self.fd.desc.limits(self.direction));
-        let expiry = expiry.into_iter().chain(self.grace_ends).min();
+        let next_look = self.fd.must_be_looked_at.then(|| Instant::now() + LOOK_EVERY);
+        let expiry = [expiry, self.grace_ends, next_look].into_iter().flatten().min();
         let slot = self.fd.desc.slot(self.direction);
         if slot.commit(waker()).is_none() {
             self.fd.scheduler.netpoll.as_waiter(|| park_until(expiry, self.reason));

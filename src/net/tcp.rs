@@ -13,6 +13,8 @@ use super::lookup::each_address;
 use super::net_fd::NetFd;
 use crate::blocking::on_this_thread;
 use crate::netpoll::poll_desc::Direction;
+use crate::platform::descriptor;
+use crate::platform::process::without_forking;
 
 /// A TCP socket that accepts connections. See the [module](super) for an example.
 pub struct TcpListener(Arc<NetFd<std::net::TcpListener>>);
@@ -23,7 +25,7 @@ impl TcpListener {
     /// Listens on the first of `address` that works, with the largest backlog that the OS allows.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<TcpListener> {
         let listen = |address| {
-            std::net::TcpListener::bind(address)
+            without_forking(|| std::net::TcpListener::bind(address))
                 .and_then(|listener| common::widen_backlog(&listener).map(|()| listener))
         };
         TcpListener::from_std(each_address(address, |address| on_this_thread(|| listen(address)))?)
@@ -78,7 +80,7 @@ impl TcpStream {
 
     /// Waits for bytes as `read` does, but leaves them to be read again.
     pub fn peek(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Read, |stream| stream.peek(buffer))
+        self.0.retry(Direction::Read, |stream| stream.peek(descriptor::clip_mut(buffer)))
     }
 
     common::forward!(std::net::TcpStream {
@@ -113,7 +115,7 @@ impl TcpStream {
 }
 
 fn begin_connecting(address: SocketAddr) -> io::Result<std::net::TcpStream> {
-    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    let socket = without_forking(|| Socket::new(Domain::for_address(address), Type::STREAM, None))?;
     socket.set_nonblocking(true)?;
     match socket.connect(&address.into()) {
         // After a signal, too, the kernel carries on by itself.

@@ -9,6 +9,8 @@ use super::lookup::each_address;
 use super::net_fd::NetFd;
 use crate::blocking::on_this_thread;
 use crate::netpoll::poll_desc::Direction;
+use crate::platform::descriptor::clip_mut;
+use crate::platform::process::without_forking;
 
 /// A UDP socket. A datagram may be empty, so a length of 0 is not the end of anything.
 ///
@@ -30,7 +32,7 @@ impl UdpSocket {
     /// Binds to the first of `address` that works.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<UdpSocket> {
         UdpSocket::from_std(each_address(address, |address| {
-            on_this_thread(|| std::net::UdpSocket::bind(address))
+            on_this_thread(|| without_forking(|| std::net::UdpSocket::bind(address)))
         })?)
     }
 
@@ -52,22 +54,22 @@ impl UdpSocket {
 
     /// Waits for one datagram. What does not fit in `buffer` is lost.
     pub fn recv_from(&self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        self.0.retry(Direction::Read, |socket| socket.recv_from(buffer))
+        self.0.retry(Direction::Read, |socket| socket.recv_from(clip_mut(buffer)))
     }
 
     /// Waits for one datagram from the peer.
     pub fn recv(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Read, |socket| socket.recv(buffer))
+        self.0.retry(Direction::Read, |socket| socket.recv(clip_mut(buffer)))
     }
 
     /// Like [`recv_from`](Self::recv_from), but leaves the datagram to be received again.
     pub fn peek_from(&self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        self.0.retry(Direction::Read, |socket| socket.peek_from(buffer))
+        self.0.retry(Direction::Read, |socket| socket.peek_from(clip_mut(buffer)))
     }
 
     /// Like [`recv`](Self::recv), but leaves the datagram to be received again.
     pub fn peek(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Read, |socket| socket.peek(buffer))
+        self.0.retry(Direction::Read, |socket| socket.peek(clip_mut(buffer)))
     }
 
     common::forward!(std::net::UdpSocket {

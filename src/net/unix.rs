@@ -11,6 +11,8 @@ use super::net_fd::NetFd;
 use crate::blocking;
 use crate::blocking::on_this_thread;
 use crate::netpoll::poll_desc::Direction;
+use crate::platform::descriptor;
+use crate::platform::process::without_forking;
 
 /// A Unix-domain socket that accepts connections. As in std, its file outlives it.
 pub struct UnixListener(Arc<NetFd<std::os::unix::net::UnixListener>>);
@@ -22,7 +24,8 @@ impl UnixListener {
     pub fn bind(path: impl AsRef<Path>) -> io::Result<UnixListener> {
         // Before the file is made, since a failure would leave it behind.
         let scheduler = crate::scheduler::current("UnixListener::bind")?;
-        let listener = blocking(|| std::os::unix::net::UnixListener::bind(path))?;
+        let listener =
+            blocking(|| without_forking(|| std::os::unix::net::UnixListener::bind(path)))?;
         Ok(UnixListener(NetFd::register(listener, scheduler)?.into()))
     }
 
@@ -53,12 +56,14 @@ impl UnixStream {
     /// Connects to the listener at `path`.
     pub fn connect(path: impl AsRef<Path>) -> io::Result<UnixStream> {
         // When the backlog is full, a nonblocking connect fails, and no event says when to try again.
-        UnixStream::from_std(blocking(|| std::os::unix::net::UnixStream::connect(path))?)
+        let connect = || std::os::unix::net::UnixStream::connect(path);
+        UnixStream::from_std(blocking(|| without_forking(connect))?)
     }
 
     /// Makes two streams that are connected to each other.
     pub fn pair() -> io::Result<(UnixStream, UnixStream)> {
-        let (one, other) = on_this_thread(std::os::unix::net::UnixStream::pair)?;
+        let (one, other) =
+            on_this_thread(|| without_forking(std::os::unix::net::UnixStream::pair))?;
         Ok((UnixStream::from_std(one)?, UnixStream::from_std(other)?))
     }
 

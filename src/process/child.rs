@@ -1,20 +1,20 @@
 //! A child that has been started.
 
-use std::io::{self, ErrorKind, Read};
-use std::os::fd::AsFd;
+use std::io;
 use std::process::{self, ExitStatus, Output};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::{orphans, output};
 use crate::blocking::on_this_thread;
 use crate::io::{Pollable, adopt_pipe};
 use crate::net::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor::check_readable;
 use crate::platform::process::watch_exit;
+use crate::sleep;
 use crate::sync::{Context, OnCancel};
 use crate::task::status::WaitReason;
-use crate::{job, sleep, try_spawn};
 
 /// Our end of a child's standard input.
 pub type ChildStdin = Pollable<process::ChildStdin>;
@@ -36,12 +36,14 @@ pub struct Child {
     /// Set if that stream is piped.
     pub stderr: Option<ChildStderr>,
     reaper: Reaper,
-    context: Option<Context>,
 }
 
-/// Once a child is reaped its id may be another's, so reaping and killing share one lock.
 #[derive(Clone)]
-struct Process(Arc<Mutex<process::Child>>);
+struct Process {
+    /// Once a child is reaped its id may be another's, so reaping and killing share one lock.
+    child: Arc<Mutex<process::Child>>,
+    context: Option<Context>,
+}
 
 struct Reaper {
     process: Process,
@@ -52,17 +54,17 @@ impl Child {
     pub(super) fn new(mut child: process::Child, context: Option<Context>) -> io::Result<Child> {
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let process = Process(Arc::new(Mutex::new(child)));
+        let process = Process { child: Arc::new(Mutex::new(child)), context };
         let adopt = |mut reaper: Reaper| {
-            let victim = process.clone();
-            let kill = move || drop(victim.with(process::Child::kill));
-            reaper.killer = context.as_ref().map(|it| it.try_on_cancel(kill)).transpose()?;
+            if let Some(context) = &process.context {
+                let victim = process.clone();
+                reaper.killer = Some(context.try_on_cancel(move || victim.kill_and_reap())?);
+            }
             Ok(Child {
                 stdin: stdin.map(adopt_pipe).transpose()?,
                 stdout: stdout.map(adopt_pipe).transpose()?,
                 stderr: stderr.map(adopt_pipe).transpose()?,
                 reaper,
-                context,
             })
         };
         // A caller that gets an error has no way to stop the child.
@@ -82,7 +84,7 @@ impl Child {
 
     /// How it ended, if it has.
     pub fn try_wait(&self) -> io::Result<Option<ExitStatus>> {
-        self.reaper.process.with(process::Child::try_wait)
+        self.reaper.process.try_wait()
     }
 
     /// Waits for it to end. Unlike std's, this leaves [`stdin`](Self::stdin) open.
@@ -90,37 +92,35 @@ impl Child {
         self.reaper.process.wait()
     }
 
-    /// Closes its input, and collects its output until it ends. If its context is cancelled, that is
-    /// the output so far, even if a grandchild still has the pipes.
+    /// Closes its input, and collects its output until it ends.
+    ///
+    /// If its context is cancelled, this does not wait for a grandchild that still has the pipes. A
+    /// child that was killed then gives the output so far, and one that had exited gives an error.
     pub fn wait_with_output(self) -> io::Result<Output> {
         drop(self.stdin);
-        let pipes = Arc::new((self.stdout, self.stderr));
-        let (to_read, to_cut) = (pipes.clone(), pipes.clone());
-        let cut = move || {
-            let _ = to_cut.0.as_ref().map(|pipe| pipe.set_read_deadline(Some(Instant::now())));
-            let _ = to_cut.1.as_ref().map(|pipe| pipe.set_read_deadline(Some(Instant::now())));
-        };
-        let cutter = self.context.map(|context| context.try_on_cancel(cut)).transpose()?;
-        // Both at once, since the child may fill either pipe while we wait at the other.
-        let errors = try_spawn(move || read_all(&to_read.1))?;
-        let stdout = read_all(&pipes.0);
-        let stderr = errors.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload));
-        cutter.map(OnCancel::stop);
-        Ok(Output { status: self.reaper.process.wait()?, stdout: stdout?, stderr: stderr? })
-    }
-}
-
-fn read_all(pipe: &Option<Pollable<impl AsFd>>) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match pipe.as_ref().map(|mut pipe| pipe.read_to_end(&mut bytes)) {
-        Some(Err(error)) if error.kind() != ErrorKind::TimedOut => Err(error),
-        _ => Ok(bytes),
+        let process = &self.reaper.process;
+        output::collect((self.stdout, self.stderr), process.context.as_ref(), || process.wait())
     }
 }
 
 impl Process {
     fn with<T>(&self, call: impl FnOnce(&mut process::Child) -> T) -> T {
-        on_this_thread(|| call(&mut self.0.lock().unwrap()))
+        on_this_thread(|| call(&mut self.child.lock().unwrap()))
+    }
+
+    /// This heeds the context too, since the task that waits to do so ends with its runtime.
+    fn try_wait(&self) -> io::Result<Option<ExitStatus>> {
+        if self.context.as_ref().is_some_and(Context::is_cancelled) {
+            let _ = self.with(process::Child::kill);
+        }
+        self.with(process::Child::try_wait)
+    }
+
+    /// It dies in a moment, which is not worth a descriptor.
+    fn kill_and_reap(&self) {
+        while self.with(process::Child::kill).is_ok() && matches!(self.try_wait(), Ok(None)) {
+            sleep(LOOK_EVERY);
+        }
     }
 
     fn wait(&self) -> io::Result<ExitStatus> {
@@ -133,7 +133,7 @@ impl Process {
             exit.retry(Direction::Read, |exit| check_readable(exit))?;
         }
         loop {
-            match self.with(process::Child::try_wait)? {
+            match self.try_wait()? {
                 Some(status) => return Ok(status),
                 None => sleep(LOOK_EVERY),
             }
@@ -143,13 +143,16 @@ impl Process {
 
 impl Drop for Reaper {
     fn drop(&mut self) {
-        let (process, killer) = (self.process.clone(), self.killer.take());
-        if let Ok(None) = process.with(process::Child::try_wait) {
-            let reap = move || (process.wait(), killer.map(OnCancel::stop));
-            // SAFETY: nothing is borrowed. We do not use `spawn`, since a destructor must not switch.
-            let _ = unsafe { job::start(None, reap, drop) };
-        } else {
-            killer.map(OnCancel::stop);
+        let (process, mut killer) = (self.process.clone(), self.killer.take());
+        let mut try_to_reap = move || {
+            let has_ended = !matches!(process.try_wait(), Ok(None));
+            if has_ended {
+                killer.take().map(OnCancel::stop);
+            }
+            has_ended
+        };
+        if !try_to_reap() {
+            on_this_thread(|| orphans::adopt(try_to_reap));
         }
     }
 }

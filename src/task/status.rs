@@ -12,6 +12,7 @@ pub enum WaitReason {
     Connect,
     Descriptor,
     Process,
+    Signal,
     Read,
     Write,
     SocketLock,
@@ -35,6 +36,7 @@ const REASONS: &[(WaitReason, &str)] = &[
     (WaitReason::Connect, "a connection"),
     (WaitReason::Descriptor, "a descriptor"),
     (WaitReason::Process, "a child process"),
+    (WaitReason::Signal, "a signal"),
     (WaitReason::Read, "a socket to read"),
     (WaitReason::Write, "a socket to write"),
     (WaitReason::SocketLock, "its turn at a socket"),
@@ -74,7 +76,10 @@ pub enum Activity {
 impl Activity {
     /// Whether the task is one of the runtime's own, and has nothing to do yet.
     pub fn is_standing_by(self) -> bool {
-        matches!(self, Activity::Parked { reason: WaitReason::Cancellation, .. })
+        matches!(
+            self,
+            Activity::Parked { reason: WaitReason::Cancellation | WaitReason::Signal, .. }
+        )
     }
 }
 

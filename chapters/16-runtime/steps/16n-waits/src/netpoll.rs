@@ -128,8 +128,16 @@ impl Netpoll {
 
     /// Counts the caller as waiting for an event, for as long as `wait` takes.
     pub fn as_waiter(&self, wait: impl FnOnce()) {
-        self.waiter_count.fetch_add(1, Relaxed);
+        self.add_waiter();
         wait();
+        self.remove_waiter();
+    }
+
+    pub fn add_waiter(&self) {
+        self.waiter_count.fetch_add(1, Relaxed);
+    }
+
+    pub fn remove_waiter(&self) {
         self.waiter_count.fetch_sub(1, Relaxed);
     }
 

@@ -8,6 +8,8 @@ use socket2::SockRef;
 
 use super::Pollable;
 use crate::blocking::on_this_thread;
+use crate::platform::descriptor::reopen_blocking;
+use crate::platform::process::without_forking;
 
 /// The end of a pipe that bytes come out of.
 pub type PipeReader = Pollable<io::PipeReader>;
@@ -17,7 +19,7 @@ pub type PipeWriter = Pollable<io::PipeWriter>;
 
 /// As [`std::io::pipe`].
 pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = on_this_thread(io::pipe)?;
+    let (reader, writer) = on_this_thread(|| without_forking(io::pipe))?;
     Ok((adopt_pipe(reader)?, adopt_pipe(writer)?))
 }
 
@@ -30,7 +32,15 @@ pub fn adopt_pipe<T: AsFd>(end: T) -> io::Result<Pollable<T>> {
 /// A child expects its standard streams to block.
 impl<T: AsFd + Into<Stdio>> From<Pollable<T>> for Stdio {
     fn from(end: Pollable<T>) -> Stdio {
-        let _ = on_this_thread(|| SockRef::from(&end).set_nonblocking(false));
-        end.into_inner().into()
+        end.fd.nonblocking.iter().for_each(|flag| flag.undo_anyway());
+        on_this_thread(|| {
+            let end = end.into_inner();
+            // If the flag is still set, another `Pollable` is relying on it.
+            let is_shared = SockRef::from(&end).nonblocking().unwrap_or(false);
+            match is_shared.then(|| reopen_blocking(end.as_fd())) {
+                Some(Ok(its_own)) => its_own.into(),
+                _ => end.into(),
+            }
+        })
     }
 }

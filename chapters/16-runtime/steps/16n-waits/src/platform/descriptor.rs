@@ -1,11 +1,17 @@
 //! The things done to a socket's descriptor that differ between kernels.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::OpenOptionsExt;
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::FileStat;
 use socket2::SockRef;
+
+use super::process::without_forking;
 
 /// Makes a socket nonblocking, and makes a write to a dead peer an error and not a signal.
 ///
@@ -25,6 +31,28 @@ pub fn check_readable(fd: impl AsFd) -> io::Result<()> {
     if count > 0 { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
 }
 
+/// macOS does not report that the last writer of a named FIFO has closed it. Only a read finds
+/// that out. A pipe that has no name has no device either.
+pub fn hides_its_end(stat: &FileStat) -> bool {
+    cfg!(target_os = "macos") && stat.st_mode & libc::S_IFMT == libc::S_IFIFO && stat.st_dev != 0
+}
+
+/// Opens a pipe or a terminal again, with flags of its own. Only Linux can.
+pub fn reopen_blocking(fd: BorrowedFd) -> io::Result<File> {
+    if !cfg!(target_os = "linux") {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    let mode = fcntl(fd, FcntlArg::F_GETFL)? & libc::O_ACCMODE;
+    let file = File::options()
+        .read(mode != libc::O_WRONLY)
+        .write(mode != libc::O_RDONLY)
+        // Opening a FIFO would otherwise wait for its other end.
+        .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
+        .open(format!("/proc/self/fd/{}", fd.as_raw_fd()))?;
+    SockRef::from(&file).set_nonblocking(false)?;
+    Ok(file)
+}
+
 /// Closes what `victim` refers to and makes it refer to `placeholder`, in one step. The number is
 /// never free, so a call that is under way cannot reach some other socket by it.
 pub fn replace(victim: BorrowedFd, placeholder: BorrowedFd) -> io::Result<()> {
@@ -37,7 +65,7 @@ pub fn replace(victim: BorrowedFd, placeholder: BorrowedFd) -> io::Result<()> {
     let replace =
         || unsafe { libc::dup2(from, to).min(libc::fcntl(to, libc::F_SETFD, libc::FD_CLOEXEC)) };
     loop {
-        match Errno::result(replace()) {
+        match without_forking(|| Errno::result(replace())) {
             Err(Errno::EINTR | Errno::EBUSY) => {}
             result => return Ok(result.map(drop)?),
         }

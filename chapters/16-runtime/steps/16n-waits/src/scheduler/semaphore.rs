@@ -60,8 +60,18 @@ impl Semaphore {
     }
 
     /// Queues for a permit, and gives up at `deadline`.
-    #[cold]
     pub fn acquire_by(&self, deadline: Option<Instant>, reason: WaitReason) -> Option<Permit<'_>> {
+        self.acquire_unless(&|| has_passed(deadline), deadline, reason)
+    }
+
+    /// Queues for a permit, and gives up if `has_given_up` after any wake-up.
+    #[cold]
+    pub fn acquire_unless(
+        &self,
+        has_given_up: &dyn Fn() -> bool,
+        deadline: Option<Instant>,
+        reason: WaitReason,
+    ) -> Option<Permit<'_>> {
         let mut has_lost_once = false;
         let permit = loop {
             let key = match self.enqueue(has_lost_once) {
@@ -81,7 +91,7 @@ impl Semaphore {
                 }
             }
             safe_point();
-            if has_passed(deadline) {
+            if has_given_up() {
                 return None;
             }
         };

@@ -28,7 +28,7 @@ pub struct Threads {
     pub hog_share: usize,
     /// One for each task that may keep a thread while it waits: in `blocking`, or at shutdown.
     pub permits: Semaphore,
-    /// Held while a child process is started.
+    /// Held while a child process is started. It is taken before a permit, and never after.
     pub fork_lock: Semaphore,
 }
 

@@ -123,6 +123,10 @@ impl Drop for Leaving<'_, '_> {
 
 /// Completes one of `cases`, or none if `timeout` passes first: Go's `selectgo`.
 pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
+    select_as(cases, timeout, WaitReason::Select);
+}
+
+pub(crate) fn select_as(cases: &mut [&mut dyn Case], timeout: Duration, reason: WaitReason) {
     shuffle(cases);
     if timeout.is_zero() {
         // A call that cannot wait must not move its task, so this is no safe point.
@@ -139,7 +143,7 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
         let claim = Claim::default();
         if cases.iter_mut().all(|case| case.enqueue(&claim)) {
             let alarms = cases.iter().filter_map(|case| case.due());
-            park_until(alarms.chain(deadline).min(), WaitReason::Select);
+            park_until(alarms.chain(deadline).min(), reason);
         }
         // If nobody has claimed us, nobody may now. If someone has, they hold that channel's lock
         // until the exchange is whole, and `withdraw` waits for the lock.

@@ -1,0 +1,43 @@
+//! The waits on the way to starting a child. A context ends each of them.
+
+use std::process::{Child, Command};
+use std::{io, thread};
+
+use crate::blocking::{blocking, with_permit};
+use crate::platform::process::spawn;
+use crate::scheduler::park::{wake, waker};
+use crate::scheduler::preempt::safe_point;
+use crate::scheduler::semaphore::{Permit, Semaphore};
+use crate::sync::Context;
+use crate::task::status::WaitReason;
+use crate::{scheduler, task};
+
+pub fn start(command: &mut Command, context: Option<&Context>) -> io::Result<Child> {
+    let scheduler = scheduler::current("starting a child process")?;
+    let spawn = || {
+        context.map_or(Ok(()), Context::check)?;
+        spawn(command)
+    };
+    // These have a thread already. They may have the permit that the lock's holder is waiting for.
+    if thread::panicking() || task::with_running(|task| task.is_blocking.get()) != Some(false) {
+        return blocking(spawn);
+    }
+    // One at a time, or a crowd of these slow calls would each be given a thread.
+    let _turn = acquire(&scheduler.threads.fork_lock, context)?;
+    let permit = acquire(&scheduler.threads.permits, context)?;
+    with_permit(Some(permit), spawn)
+}
+
+fn acquire<'a>(semaphore: &'a Semaphore, context: Option<&Context>) -> io::Result<Permit<'a>> {
+    let Some(context) = context else { return Ok(semaphore.acquire(WaitReason::BlockingPermit)) };
+    safe_point();
+    if let Some(permit) = semaphore.try_acquire() {
+        return Ok(permit);
+    }
+    let waker = waker();
+    let wake_up = context.try_on_cancel(move || wake(waker))?;
+    let permit =
+        semaphore.acquire_unless(&|| context.is_cancelled(), None, WaitReason::BlockingPermit);
+    wake_up.stop();
+    permit.ok_or_else(|| context.check().expect_err("only a cancellation ends the wait"))
+}
