@@ -152,6 +152,12 @@ impl Runtime {
     ///    `#[inline(never)]`, or inside [`blocking`](crate::blocking()). Otherwise the compiler may find
     ///    its address once and use it on both sides of the move. `errno` is a thread-local too.
     ///
+    /// std has thread-locals of its own, and inlines some into your functions. Making a `HashMap` is
+    /// allowed anywhere. After a move it may count up the old thread's seed, but a thread does not
+    /// end while a task that has run on it may still run, so at worst two maps get the same seed.
+    /// Rule 2 does apply to `io::Error::last_os_error`, and to every send and receive of
+    /// `std::sync::mpsc`. Rule 1 applies to `std::thread::scope`, whose closure must not switch.
+    ///
     /// The promise covers **your dependencies** as well: any library that you hand a socket or a
     /// callback to is making those calls. And it rests on how the compiler behaves today, not on a
     /// guarantee of the language, which assumes that a function stays on one thread.

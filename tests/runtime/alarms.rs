@@ -77,3 +77,53 @@ fn send_timeout_gives_the_value_back_and_says_why() {
         assert_eq!(sender.send_timeout(4, HOUR), Err(SendTimeoutError::Disconnected(4)));
     });
 }
+
+#[test]
+fn of_many_who_share_a_ticker_one_has_a_timer_and_each_gets_a_turn() {
+    run(in_order(), || {
+        let slow = tick(HOUR);
+        for slow in vec![slow; 50] {
+            parked(move || slow.recv());
+        }
+        assert_eq!(stats().unwrap().timers, 1);
+
+        let (ticker, other) = (tick(ms(1)), tick(HOUR));
+        // Whoever keeps time may leave without a tick, and must pass the job on.
+        let take_one = |index: usize| {
+            let (ticker, other) = (ticker.clone(), other.clone());
+            spawn(move || match index % 3 {
+                0 => drop(ticker.recv()),
+                1 => select! { recv(other) -> _ => unreachable!(), recv(ticker) -> _ => {} },
+                _ => while ticker.recv_timeout(ms(1) / 3).is_err() {},
+            })
+        };
+        let greedy = ticker.clone();
+        spawn(move || greedy.iter().count());
+        join_all((0..60).map(take_one));
+    });
+}
+
+#[test]
+fn a_thread_still_gets_ticks_after_the_task_that_kept_time_is_leaked() {
+    for is_selecting in [false, true] {
+        let ticker = tick(ms(2500));
+        let (its_ticker, threads_ticker) = (ticker.clone(), ticker.clone());
+        let wait = move || match is_selecting {
+            true => select! { recv(its_ticker) -> _ => {} },
+            false => _ = its_ticker.recv(),
+        };
+        let (is_keeping_time, go) = std::sync::mpsc::channel();
+        let thread =
+            std::thread::spawn(move || (go.recv(), sleep(ms(50)), threads_ticker.recv()).2);
+        run(in_order(), || {
+            parked(move || {
+                let _ = std::panic::catch_unwind(|| sleep(HOUR));
+                is_keeping_time.send(()).unwrap();
+                loop {
+                    wait();
+                }
+            })
+        });
+        assert!(thread.join().unwrap().is_ok());
+    }
+}

@@ -115,3 +115,45 @@ fn a_panic_still_cancels_and_still_counts_as_done() {
         assert!(context.is_cancelled() && task.join().is_err());
     });
 }
+
+#[test]
+fn when_either_of_two_cancels_returns_the_whole_tree_is_closed() {
+    run(procs(2), || {
+        for _ in 0..10 {
+            let root = Context::new();
+            let children = Vec::from_iter((0..10_000).map(|_| root.child()));
+            let done = Vec::from_iter(children.iter().map(Context::done));
+            let is_closed =
+                || done.iter().all(|it| it.try_recv() == Err(TryRecvError::Disconnected));
+            thread::scope(|scope| {
+                for _ in 0..2 {
+                    scope.spawn(|| assert!((root.cancel(), is_closed()).1));
+                }
+                // Nor does one who only looks see it half done.
+                spin_until(|| root.is_cancelled());
+                assert!(root.done().try_recv() == Err(TryRecvError::Disconnected) && is_closed());
+            });
+            assert!(children.iter().all(Context::is_cancelled));
+        }
+    });
+}
+
+#[test]
+fn an_action_that_nothing_can_cancel_any_more_is_dropped() {
+    run(procs(1), || {
+        let (ran, dropped) = (Count::default(), Count::default());
+        let watch = |context: &Context| {
+            let (ran, witness) = (ran.clone(), dropped.on_drop());
+            context.on_cancel(move || drop((ran.add(), witness)));
+        };
+        let (gone, kept) = (Context::new(), Context::new());
+        let (done, below) = (gone.done(), gone.child());
+        [&gone, &gone.child().child(), &below, &kept.child()].into_iter().for_each(watch);
+        watch(&gone.with_timeout(ms(5)));
+        thread::spawn(move || drop(gone)).join().unwrap();
+        sleep_until(|| dropped.get() == 3 && stats().unwrap().tasks == 3);
+        assert_eq!((ran.get(), done.try_recv()), (1, Err(TryRecvError::Empty)));
+        [below, kept].iter().for_each(Context::cancel);
+        sleep_until(|| ran.get() == 3);
+    });
+}

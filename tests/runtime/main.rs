@@ -19,6 +19,7 @@ mod close;
 mod connect;
 mod contexts;
 mod deadlines;
+mod duties;
 mod fairness;
 mod files;
 mod hogs;

@@ -21,6 +21,15 @@ fn main() {
             assert_mentions(message(task.join()), "shut down");
         }
     }
+    // What the runtime owes is done either way.
+    let ran = Count::default();
+    let its_ran = ran.clone();
+    run(procs(1), || {
+        let context = netpoller::sync::Context::new();
+        context.on_cancel(move || _ = (netpoller::sleep(ms(5)), its_ran.add()));
+        context.cancel();
+    });
+    assert_eq!(ran.get(), 1);
     let fate = if cfg!(panic = "abort") { "leaked" } else { "unwound" };
     println!("shutdown {fate} every parked task: ok");
 }

@@ -1,6 +1,6 @@
 //! Pipes, and any other descriptor that can be polled.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, IoSlice, IoSliceMut, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixDatagram;
 use std::time::Instant;
@@ -70,5 +70,63 @@ fn a_borrowed_descriptor_gets_its_flags_back_and_a_file_is_refused_untouched() {
         let file = tempfile::tempfile().unwrap();
         assert_mentions(Pollable::new(&file).err().unwrap(), "regular file");
         assert!(!is_nonblocking(&file));
+    });
+}
+
+#[test]
+fn copies_of_a_descriptor_stay_nonblocking_until_the_last_is_dropped() {
+    let is_nonblocking = |fd: &dyn AsFd| SockRef::from(&fd.as_fd()).nonblocking().unwrap();
+    run(in_order(), || {
+        for first_to_go in [0, 1] {
+            let (reader, writer) = std::io::pipe().unwrap();
+            let mut copies =
+                Vec::from([(); 2].map(|()| Pollable::new(reader.try_clone().unwrap()).unwrap()));
+            // The other end has the same inode, and flags of its own.
+            let other_end = Pollable::new(&writer).unwrap();
+            drop(copies.remove(first_to_go));
+            assert!(is_nonblocking(&reader));
+            copies[0].set_read_deadline(Some(Instant::now() + ms(5))).unwrap();
+            assert_eq!(kind(read_byte(&copies[0])), ErrorKind::TimedOut);
+            drop(copies);
+            assert!(!is_nonblocking(&reader) && is_nonblocking(&other_end));
+        }
+
+        let (socket, _peer) = std::os::unix::net::UnixStream::pair().unwrap();
+        let pollable = Pollable::new(socket.try_clone().unwrap()).unwrap();
+        let stream = netpoller::net::UnixStream::from_std(socket).unwrap();
+        drop(pollable);
+        assert!(is_nonblocking(&stream));
+    });
+}
+
+#[test]
+fn a_reader_of_a_named_fifo_hears_that_the_last_writer_has_gone() {
+    use std::os::unix::fs::OpenOptionsExt;
+    let path = unused_path();
+    nix::unistd::mkfifo(&*path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let reader = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(&path);
+    let writer = std::fs::File::options().write(true).open(&path).unwrap();
+    run(in_order(), || {
+        let reader = Pollable::new(reader.unwrap()).unwrap();
+        let task = parked(move || read_all(reader).unwrap());
+        drop(writer);
+        assert_eq!(task.join().unwrap(), b"");
+    });
+}
+
+#[test]
+fn a_buffer_of_more_than_two_gigabytes_is_taken_in_part() {
+    fn check(mut writer: impl Write, mut reader: impl Read, huge: &mut [u8]) {
+        assert!(writer.write(huge).unwrap() > 0 && reader.read(huge).unwrap() > 0);
+        assert!(writer.write_vectored(&[IoSlice::new(&[]), IoSlice::new(huge)]).unwrap() > 0);
+        let buffers = &mut [IoSliceMut::new(&mut []), IoSliceMut::new(huge)];
+        assert!(reader.read_vectored(buffers).unwrap() > 0);
+    }
+    // Only the few pages that a read fills take any memory.
+    let mut huge = vec![0; (1 << 31) + 1];
+    run(procs(1), || {
+        let ((reader, writer), (one, other)) = (pipe().unwrap(), tcp_pair());
+        check(writer, reader, &mut huge);
+        check(one, other, &mut huge);
     });
 }

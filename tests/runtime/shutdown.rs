@@ -22,20 +22,23 @@ fn a_task_parked_on_anything_is_unwound_once() {
 #[test]
 fn a_task_that_has_not_started_is_dropped_and_not_run() {
     let (drops, runs) = (Count::default(), Count::default());
-    let (witness, its_runs, is_stopping) = (drops.on_drop(), runs.clone(), Count::default());
-    let mut unstarted = Some(move || drop((witness, its_runs.add())));
-    run(in_order(), || {
+    let (witness, its_runs) = (drops.on_drop(), runs.clone());
+    let (has_begun, begun) = mpsc::channel();
+    run(procs(2), || {
         // Only a task that is spawned during shutdown is certain not to have started before it.
-        let is_stopping = is_stopping.clone();
-        parked(move || {
-            let _guard = OnDrop(|| {
-                is_stopping.add();
-                spawn(unstarted.take().unwrap());
-            });
-            sleep(HOUR);
+        let (inside, is_inside) = channel(1);
+        spawn(move || {
+            blocking(|| {
+                inside.send(()).unwrap();
+                let () = begun.recv().unwrap();
+                spawn(move || drop((witness, its_runs.add())));
+            })
         });
+        let guard = OnDrop(move || has_begun.send(()).unwrap());
+        spawn(move || (guard, sleep(HOUR)));
+        is_inside.recv().unwrap();
     });
-    assert_eq!((is_stopping.get(), drops.get(), runs.get()), (1, 1, 0));
+    assert_eq!((drops.get(), runs.get()), (1, 0));
 }
 
 #[test]

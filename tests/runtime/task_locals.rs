@@ -58,3 +58,27 @@ fn each_plain_thread_has_its_own() {
     NUMBER.set(3);
     assert_eq!((thread::spawn(|| NUMBER.get()).join().unwrap(), NUMBER.get()), (0, 3));
 }
+
+#[test]
+fn set_skips_the_initialiser_and_a_destructor_can_use_what_was_made_before_it() {
+    struct Reader(std::sync::mpsc::Sender<(usize, String)>);
+    impl Drop for Reader {
+        fn drop(&mut self) {
+            self.0.send((SET_ONLY.get(), NAME.with_borrow(String::clone))).unwrap();
+        }
+    }
+    task_local! {
+        static SET_ONLY: Cell<usize> = unreachable!("it is set before it is read");
+        static NAME: RefCell<String> = RefCell::default();
+        static READER: Cell<Option<Reader>> = Cell::new(None);
+    }
+    let (report, reports) = std::sync::mpsc::channel();
+    let script = move || {
+        NAME.with_borrow_mut(|name| name.push('a'));
+        READER.set(Some(Reader(report)));
+        SET_ONLY.set(5);
+    };
+    thread::spawn(script.clone()).join().unwrap();
+    run(procs(1), script);
+    assert_eq!(Vec::from_iter(reports), [(5, "a".to_owned()), (5, "a".to_owned())]);
+}

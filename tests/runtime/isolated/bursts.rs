@@ -1,5 +1,6 @@
 //! What a burst took comes back: its threads, and the pages of its stacks.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
@@ -176,4 +177,34 @@ fn a_task_that_was_busy_for_several_rounds_gives_them_up_once_it_parks() {
         }
     }
     parked_tasks_come_to_hold_little(|| Box::new(park_crowd(stay_busy)));
+}
+
+#[test]
+fn a_thread_lasts_as_long_as_the_tasks_that_have_run_on_it() {
+    thread_local!(static END: Cell<Option<Box<dyn Send>>> = const { Cell::new(None) });
+    alone(|| {
+        let (before, threads_ended) = (threads(), Count::default());
+        run(procs(2), || {
+            let ((gate, wait), inside) = (channel::<()>(0), Arc::new(Barrier::new(50)));
+            let start = |_| {
+                let (wait, inside, witness) =
+                    (wait.clone(), inside.clone(), threads_ended.on_drop());
+                spawn(move || {
+                    blocking(|| (END.set(Some(Box::new(witness))), inside.wait()));
+                    let _ = wait.recv();
+                })
+            };
+            let tasks = Vec::from_iter((0..50).map(start));
+            // Longer than a spare thread is kept.
+            netpoller::sleep(ms(6000));
+            assert_eq!(threads_ended.get(), 0);
+            drop(gate);
+            join_all(tasks);
+            assert!(
+                comes_true_in_quiet(QUIET, move || threads() < before + 20),
+                "{} threads",
+                threads()
+            );
+        });
+    });
 }

@@ -1,13 +1,14 @@
 //! Child processes.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use netpoller::io::pipe;
 use netpoller::process::{Command, Stdio};
 use netpoller::sync::Context;
-use netpoller::{dump, spawn, stats};
+use netpoller::{blocking, dump, spawn, stats};
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
 
@@ -65,10 +66,9 @@ fn all_who_wait_get_the_one_status_and_a_late_kill_does_nothing() {
 fn a_child_that_is_dropped_is_reaped_when_it_ends() {
     run(procs(1), || {
         let child = shell("sleep 0.05").spawn().unwrap();
-        let id = Pid::from_raw(child.id() as i32);
+        let id = child.id();
         drop(child);
-        // A zombie still answers to its id.
-        sleep_until(|| kill(id, None).is_err() && stats().unwrap().tasks == 1);
+        sleep_until(|| is_gone(id) && stats().unwrap().tasks == 1);
     });
 }
 
@@ -114,5 +114,163 @@ fn a_thousand_children_hold_no_threads() {
             drop(keep_open);
             assert_eq!(join_all(tasks), [true; 1000]);
         });
+    });
+}
+
+/// Whether the process has been reaped. A zombie still answers to its id.
+fn is_gone(id: u32) -> bool {
+    kill(Pid::from_raw(id as i32), None).is_err()
+}
+
+fn piped(script: &str) -> Command {
+    let mut command = shell(script);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[test]
+fn what_has_arrived_is_delivered_before_a_cancellation() {
+    alone(|| {
+        run(procs(2), || {
+            // A pipe on macOS may hold no more than 16 KiB.
+            let length = if cfg!(target_os = "linux") { 60_000 } else { 16_000 };
+            for _ in 0..100 {
+                let context = Context::new();
+                let mut command = piped(&format!("head -c {length} /dev/zero; echo oops >&2"));
+                let child = command.context(&context).spawn().unwrap();
+                child.wait().unwrap();
+                context.cancel();
+                let output = child.wait_with_output().unwrap();
+                assert_eq!((output.stdout.len(), &*output.stderr), (length, &b"oops\n"[..]));
+            }
+        })
+    });
+}
+
+#[test]
+fn output_that_is_cut_short_is_an_error_unless_the_child_was_killed() {
+    alone(|| {
+        run(procs(1), || {
+            let child = piped("echo part; exec sleep 600").spawn().unwrap();
+            let id = Pid::from_raw(child.id() as i32);
+            child
+                .stdout
+                .as_ref()
+                .unwrap()
+                .set_read_deadline(Some(Instant::now() + ms(20)))
+                .unwrap();
+            assert_eq!(kind(child.wait_with_output()), ErrorKind::TimedOut);
+            kill(id, Some(libc::SIGKILL.try_into().unwrap())).unwrap();
+
+            let ((input, _keep_open), context) = (pipe().unwrap(), Context::new());
+            let mut command = piped("exec 3<&0; cat <&3 & echo part");
+            let child = command.stdin(input).context(&context).spawn().unwrap();
+            assert!(child.wait().unwrap().success());
+            context.cancel();
+            assert_mentions(child.wait_with_output().unwrap_err(), "cancelled");
+        })
+    });
+}
+
+#[test]
+fn a_child_that_is_cancelled_as_the_first_task_returns_is_dead_when_run_returns() {
+    for round in 0..20 {
+        let id = run(procs(2), || {
+            let context = Context::new();
+            let guard = context.cancel_on_drop();
+            let child = Command::new("sleep").arg("20").context(&context).spawn().unwrap();
+            let id = child.id();
+            match round % 3 {
+                0 => drop((child, guard)),
+                1 => drop((guard, child)),
+                _ => drop(spawn(move || (guard, child.wait()))),
+            }
+            id
+        });
+        assert!(is_gone(id));
+    }
+}
+
+#[test]
+fn a_child_is_reaped_and_heeds_its_context_wherever_its_handle_goes() {
+    let context = Context::new();
+    let [dropped, kept, unwatched] = run(procs(1), || {
+        let start = |seconds| Command::new("sleep").arg(seconds).context(&context).spawn().unwrap();
+        [start("600"), start("600"), shell("sleep 0.05").spawn().unwrap()]
+    });
+    let ids = [dropped.id(), unwatched.id()];
+    drop((dropped, unwatched));
+    sleep_until(|| is_gone(ids[1]));
+    assert!(!is_gone(ids[0]));
+    context.cancel();
+    assert_eq!(kept.wait().unwrap().signal(), Some(libc::SIGKILL));
+    sleep_until(|| is_gone(ids[0]));
+}
+
+#[test]
+fn dropped_children_hold_no_descriptors_and_no_tasks() {
+    alone(|| {
+        let (input, keep_open) = std::io::pipe().unwrap();
+        rlimit::Resource::NOFILE.set(64, 64).unwrap();
+        run(procs(2), || {
+            let start =
+                |_| Command::new("cat").stdin(input.try_clone().unwrap()).spawn().unwrap().id();
+            let ids = Vec::from_iter((0..100).map(start));
+            assert_eq!(stats().unwrap().tasks, 1);
+            std::fs::File::open("/dev/null").unwrap();
+            drop(keep_open);
+            sleep_until(|| ids.iter().all(|&id| is_gone(id)));
+        });
+    });
+}
+
+#[test]
+fn commands_inside_and_outside_blocking_do_not_wait_for_each_other() {
+    let succeeds = || Command::new("true").status().unwrap().success();
+    run(procs(1).max_threads(3), || {
+        let (inside, go) = (Count::default(), Count::default());
+        let (its_inside, its_go) = (inside.clone(), go.clone());
+        let holder = spawn(move || {
+            blocking(|| {
+                its_inside.add();
+                sleep_until(|| its_go.get() == 1);
+                succeeds()
+            })
+        });
+        sleep_until(|| inside.get() == 1);
+
+        // The one permit is taken. The first of these waits for it, and the second for its turn.
+        let context = Context::new();
+        let cancellable = |context: Context| {
+            spawn(move || Command::new("true").context(&context).status().unwrap_err().to_string())
+        };
+        let waiting = [cancellable(context.clone()), cancellable(context.clone())];
+        sleep_until(|| dump().unwrap().contains("2 waiting for a thread to block"));
+        context.cancel();
+        assert_eq!(join_all(waiting), ["cancelled"; 2]);
+        let late = Command::new("true").context(&Context::new().with_timeout(ms(5))).status();
+        assert_eq!(kind(late), ErrorKind::TimedOut);
+
+        let outside = spawn(succeeds);
+        sleep_until(|| dump().unwrap().contains("1 waiting for a thread to block"));
+        go.add();
+        assert_eq!(join_all([holder, outside]), [true; 2]);
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pipe_that_a_child_shares_with_us_blocks_for_it_and_not_for_us() {
+    alone(|| {
+        run(procs(1), || {
+            let (reader, mut writer) = pipe().unwrap();
+            let ours = netpoller::io::Pollable::new(reader.get_ref().try_clone().unwrap()).unwrap();
+            let cat = Command::new("cat").stdin(reader).stdout(Stdio::piped()).spawn().unwrap();
+            ours.set_read_deadline(Some(Instant::now() + ms(100))).unwrap();
+            assert_eq!(kind(read_byte(&ours)), ErrorKind::TimedOut);
+            writer.write_all(b"late").unwrap();
+            drop(writer);
+            assert_eq!(cat.wait_with_output().unwrap().stdout, b"late");
+        })
     });
 }

@@ -13,6 +13,7 @@ mod waits;
 mod child;
 
 mod allocations;
+mod anywhere;
 mod children;
 mod crashes;
 mod descriptors;

@@ -68,8 +68,8 @@ macro_rules! data_socket {
 fn call_on_the_runtime(probe: &mut Probe) {
     let runtime = probe.call("Runtime::new", Runtime::new);
     methods!(probe, Runtime, runtime.clone() => procs(1), stack_size(1), max_threads(2), trace(""), trace_capacity(1), guard_with_mprotect());
-    // SAFETY: inside a task it is refused.
-    probe.call("Runtime::run", || unsafe { runtime.run(|| ()) }).unwrap_err();
+    // SAFETY: inside a task it is refused, and inside `blocking` so is this setting.
+    probe.call("Runtime::run", || unsafe { runtime.procs(0).run(|| ()) }).unwrap_err();
     probe.call("::stats", netpoller::stats).unwrap();
     probe.call("::dump", netpoller::dump).unwrap();
     let monitor = probe.call("Monitor::current", Monitor::current).unwrap();
@@ -178,37 +178,49 @@ fn call_on_sockets(probe: &mut Probe, stream: &TcpStream, unix: &UnixListener) {
         join_multicast_v6(v6, 0), leave_multicast_v6(v6, 0));
 }
 
-/// Goes round all the calls for many slices, with another task waiting for the processor.
+/// Goes round all the calls, for as long as `goes_on` says so of the round's number.
+fn probe_rounds(probe: &mut Probe, goes_on: impl Fn(usize) -> bool) {
+    let path = unused_path();
+    let ((stream, _peer), unix) = (tcp_pair(), UnixListener::bind(&path).unwrap());
+    let task = spawn(|| ());
+    let process = process::Command::new("true").spawn().unwrap();
+    let mut actions = Vec::from_iter((0..10).map(|_| Context::new().on_cancel(|| ())));
+    let waited = Condvar::new().wait_timeout(Mutex::new(()).lock(), ms(1)).1;
+    scope(|scope| {
+        let child = scope.spawn(|| ());
+        for round in (0..).take_while(|&round| goes_on(round)) {
+            // However busy the machine, by the end of this sysmon has had its chance.
+            if round == 5 {
+                thread::sleep(ms(50));
+            }
+            methods!(probe, JoinHandle, task => is_finished(), id());
+            methods!(probe, ScopedJoinHandle, child => is_finished());
+            call_on_the_runtime(probe);
+            call_on_sync(probe);
+            call_on_more_locks(probe, waited);
+            call_on_contexts(probe, actions.pop());
+            call_on_descriptors(probe, &process);
+            call_on_sockets(probe, &stream, &unix);
+        }
+    });
+}
+
+/// Makes every call that is not in the table, once.
+pub fn make_the_other_calls() {
+    probe_rounds(&mut Probe::default(), |round| round == 0);
+}
+
+/// Goes round for many slices, with another task waiting for the processor.
 fn probe_everything(runtime: Runtime) -> Probe {
-    let (mut probe, path) = (Probe::default(), unused_path());
+    let mut probe = Probe::default();
     run(runtime, || {
-        let ((stream, _peer), unix) = (tcp_pair(), UnixListener::bind(&path).unwrap());
-        let task = spawn(|| {
+        spawn(|| {
             loop {
                 sleep(ms(1));
             }
         });
-        let process = process::Command::new("true").spawn().unwrap();
-        let mut actions = Vec::from_iter((0..10).map(|_| Context::new().on_cancel(|| ())));
-        let waited = Condvar::new().wait_timeout(Mutex::new(()).lock(), ms(1)).1;
-        scope(|scope| {
-            let child = scope.spawn(|| ());
-            let began = Instant::now();
-            for round in (0..).take_while(|&round| round < 10 || began.elapsed() < ms(200)) {
-                // However busy the machine, by the end of this sysmon has had its chance.
-                if round == 5 {
-                    thread::sleep(ms(50));
-                }
-                methods!(probe, JoinHandle, task => is_finished(), id());
-                methods!(probe, ScopedJoinHandle, child => is_finished());
-                call_on_the_runtime(&mut probe);
-                call_on_sync(&mut probe);
-                call_on_more_locks(&mut probe, waited);
-                call_on_contexts(&mut probe, actions.pop());
-                call_on_descriptors(&mut probe, &process);
-                call_on_sockets(&mut probe, &stream, &unix);
-            }
-        });
+        let began = Instant::now();
+        probe_rounds(&mut probe, |round| round < 10 || began.elapsed() < ms(200));
     });
     probe
 }
@@ -227,7 +239,7 @@ fn the_probe_notices_a_switch() {
     assert_eq!(probe.moved, ["::yield_now"].into());
 }
 
-fn in_the_table() -> BTreeSet<String> {
+pub fn in_the_table() -> BTreeSet<String> {
     let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2);
     let mut names = BTreeSet::new();
     for row in TABLE.lines().filter(|line| line.starts_with('|')) {

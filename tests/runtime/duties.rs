@@ -1,0 +1,243 @@
+//! Shutdown stops the program's tasks, and not the work that stopping needs.
+
+use std::cell::Cell;
+use std::io::{self, BufWriter, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+use std::{fs, thread};
+
+use netpoller::net::UnixStream;
+use netpoller::sync::{Condvar, Context, Mutex, RwLock, Semaphore, channel};
+use netpoller::{blocking, scope, select, sleep, spawn, yield_now};
+
+use crate::support::*;
+
+const LINE: &[u8; 16] = b"fifteen letters\n";
+
+/// Starts a task that is parked until shutdown, and then runs `destructor`.
+fn at_shutdown(destructor: impl FnOnce() + Send + 'static) {
+    let (mut destructor, started) = (Some(destructor), Count::default());
+    let its_started = started.clone();
+    spawn(move || {
+        let _guard = OnDrop(|| destructor.take().unwrap()());
+        its_started.add();
+        sleep(HOUR);
+    });
+    sleep_until(|| started.get() == 1);
+}
+
+#[test]
+fn a_task_that_a_destructor_starts_runs_as_usual() {
+    let (finished, drops) = (Count::default(), Count::default());
+    let (its_finished, witness) = (finished.clone(), drops.on_drop());
+    run(procs(2), || {
+        at_shutdown(move || {
+            let work = move || (sleep(ms(5)), its_finished.add());
+            spawn(work.clone()).join().unwrap();
+            scope(|scope| drop(scope.spawn(work.clone())));
+            spawn(move || spawn(work));
+            // This one never ends by itself, so it is unwound last.
+            spawn(move || (witness, sleep(HOUR)));
+        })
+    });
+    assert_eq!((finished.get(), drops.get()), (3, 1));
+}
+
+#[test]
+fn helpers_get_a_thread_however_many_destructors_wait_for_them() {
+    for threads in [2, 3, 8] {
+        let finished = Count::default();
+        run(procs(1).max_threads(threads), || {
+            for finished in vec![finished.clone(); 30] {
+                at_shutdown(move || _ = spawn(move || blocking(|| finished.add())).join().unwrap());
+            }
+        });
+        assert_eq!(finished.get(), 30);
+    }
+}
+
+#[test]
+fn a_destructor_never_sees_its_helper_fail() {
+    let saw_its_end = Count::default();
+    let its_count = saw_its_end.clone();
+    run(procs(1), || at_shutdown(move || _ = (spawn(|| sleep(HOUR)).join(), its_count.add())));
+    assert_eq!(saw_its_end.get(), 0, "both should have been leaked");
+}
+
+#[test]
+fn every_action_that_is_due_runs_and_no_other() {
+    for _ in 0..50 {
+        let (ran, dropped) = (Count::default(), Count::default());
+        let never = Context::new();
+        run(procs(2), || {
+            let count = |context: &Context| {
+                let ran = ran.clone();
+                context.on_cancel(move || _ = (sleep(ms(1)), ran.add()));
+            };
+            let [by_the_first, by_a_destructor, by_an_action] = [(); 3].map(|()| Context::new());
+            let expired = never.with_deadline(Instant::now());
+            [&by_the_first, &by_a_destructor, &by_an_action, &expired].into_iter().for_each(count);
+            let witness = dropped.on_drop();
+            never.on_cancel(move || unreachable!("{}", size_of_val(&witness)));
+            by_a_destructor.on_cancel(move || by_an_action.cancel());
+            at_shutdown(move || by_a_destructor.cancel());
+            let _guard = by_the_first.cancel_on_drop();
+        });
+        assert_eq!((ran.get(), dropped.get()), (4, 1));
+    }
+}
+
+#[test]
+fn an_action_that_is_not_due_is_dropped_even_if_a_task_is_leaked() {
+    let (context, dropped) = (Context::new(), Count::default());
+    let witness = dropped.on_drop();
+    run(procs(1), || {
+        context.on_cancel(move || drop(witness));
+        at_shutdown(|| sleep(HOUR));
+    });
+    assert_eq!(dropped.get(), 1);
+}
+
+/// Has a task write lines through a buffer, calling `between` now and then, until it is stopped.
+/// Returns how many bytes were accepted.
+fn write_until_shutdown<W: Write>(
+    open: impl FnOnce() -> W + Send + 'static,
+    between: fn(),
+) -> usize {
+    let accepted = Count::default();
+    let its_accepted = accepted.clone();
+    run(procs(2), || {
+        spawn(move || {
+            let mut writer = BufWriter::with_capacity(256, open());
+            while writer.write_all(LINE).is_ok() {
+                if its_accepted.add().is_multiple_of(100) {
+                    between();
+                }
+            }
+        });
+        sleep_until(|| accepted.get() > 0);
+    });
+    accepted.get() * LINE.len()
+}
+
+#[test]
+fn every_line_that_a_buffer_has_accepted_reaches_its_file() {
+    let yielding = [yield_now as fn(); 100];
+    for between in yielding.into_iter().chain([(|| ()) as fn(); 2]) {
+        let path = Arc::new(unused_path());
+        let its_path = path.clone();
+        let open = move || netpoller::fs::File::create(&*its_path).unwrap();
+        assert_eq!(write_until_shutdown(open, between), fs::read(&*path).unwrap().len());
+    }
+}
+
+#[test]
+fn every_line_that_a_buffer_has_accepted_reaches_its_socket() {
+    for _ in 0..30 {
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+        let reader = thread::spawn(move || read_all(theirs).unwrap().len());
+        // The pauses keep the socket from filling, however slow the reader is.
+        let accepted =
+            write_until_shutdown(|| UnixStream::from_std(ours).unwrap(), || sleep(ms(1)));
+        assert_eq!(accepted, reader.join().unwrap());
+    }
+}
+
+#[test]
+fn a_write_that_is_parked_when_shutdown_begins_ends_if_it_gets_room() {
+    let (ours, mut theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+    let _keep_open = theirs.try_clone().unwrap();
+    let writer = run(in_order(), || {
+        let mut ours = UnixStream::from_std(ours).unwrap();
+        // It is full, and the destructor empties it.
+        let (_, full) = (ours.set_write_timeout(Some(ms(1))), ours.write_all(&vec![0; FLOOD]));
+        assert_eq!(kind(full), io::ErrorKind::TimedOut);
+        ours.set_write_timeout(None).unwrap();
+        theirs.set_nonblocking(true).unwrap();
+        at_shutdown(move || _ = theirs.read_to_end(&mut Vec::new()));
+        parked(move || ours.write_all(LINE).is_ok())
+    });
+    assert!(writer.join().unwrap());
+}
+
+#[test]
+fn the_result_of_a_blocking_call_is_not_lost() {
+    let (has_begun, begun) = mpsc::channel();
+    let task = run(procs(2), || {
+        let (inside, is_inside) = channel(1);
+        let task = spawn(move || blocking(|| (inside.send(()), begun.recv()).1));
+        is_inside.recv().unwrap();
+        at_shutdown(move || has_begun.send(7).unwrap());
+        task
+    });
+    assert_eq!(task.join().unwrap(), Ok(7));
+}
+
+#[test]
+fn a_task_that_never_waits_for_anyone_is_still_unwound() {
+    let loops: [fn(); _] = [
+        || blocking(|| thread::sleep(ms(1))),
+        || _ = netpoller::fs::File::create("/dev/null").unwrap().write(LINE),
+        || {
+            let mut file = netpoller::fs::File::create("/dev/null").unwrap();
+            loop {
+                let _ = file.write(LINE);
+            }
+        },
+        || {
+            // That call uses up shutdown's wake-up, if it has to wait for a thread.
+            blocking(|| ());
+            drop(Condvar::new().wait(Mutex::new(()).lock()));
+        },
+    ];
+    let (started, drops) = (Count::default(), Count::default());
+    run(procs(2), || {
+        for turn in loops {
+            let (started, witness) = (started.clone(), drops.on_drop());
+            spawn(move || {
+                let _witness = witness;
+                started.add();
+                loop {
+                    turn();
+                }
+            });
+        }
+        sleep_until(|| started.get() == loops.len());
+    });
+    assert_eq!(drops.get(), loops.len());
+}
+
+#[test]
+fn a_call_that_may_not_switch_keeps_its_thread_even_to_be_leaked() {
+    thread_local!(static END: Cell<Option<Box<dyn Send>>> = const { Cell::new(None) });
+    let calls: [fn(); _] = [
+        || _ = Mutex::new(()).try_lock(),
+        || _ = RwLock::new(()).try_read(),
+        || _ = Semaphore::new(1).try_acquire(),
+        || _ = channel::<()>(0).1.try_recv(),
+        || _ = channel(1).0.try_send(()),
+        || select! { recv(channel::<()>(0).1) -> _ => {} default => {} },
+    ];
+    let [started, given_up, about_to_call, threads_ended] = [(); 4].map(|()| Count::default());
+    run(procs(2), || {
+        for call in calls {
+            let (started, given_up) = (started.clone(), given_up.clone());
+            let (about_to_call, witness) = (about_to_call.clone(), threads_ended.on_drop());
+            spawn(move || {
+                END.set(Some(Box::new(witness)));
+                started.add();
+                while given_up.get() == 0 {
+                    thread::sleep(ms(1));
+                }
+                about_to_call.add();
+                let _ = panic::catch_unwind(AssertUnwindSafe(call));
+            });
+        }
+        sleep_until(|| started.get() == calls.len());
+    });
+    given_up.add();
+    sleep_until(|| about_to_call.get() == calls.len());
+    sleep(ms(200));
+    assert_eq!(threads_ended.get(), 0);
+}
