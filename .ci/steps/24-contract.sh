@@ -19,6 +19,13 @@ if [[ $(grep -o '^error\[E[0-9]*\]' <<<"$output") != 'error[E0133]' ]]; then
     exit 1
 fi
 
+# What the runtime promises in return: a kept address stays good. Python only loads the library.
+apt_install python3
+rustc --edition 2024 -O -C codegen-units=1 --crate-type cdylib --out-dir "$built/contract" \
+    -L "$built/deps" --extern "netpoller=$built/libnetpoller.rlib" tests/runtime/contract/kept_address.rs
+timeout 120 python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1]).scenario()' \
+    "$built/contract/libkept_address.so"
+
 # The remedies for other crates. The `clippy` step shows that the lints flag those crates.
 cargo run --locked --manifest-path tests/crates/Cargo.toml
 
