@@ -56,7 +56,7 @@ pub trait Case {
 pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
     shuffle(cases);
     if timeout.is_zero() {
-        // A call that cannot wait must not move its task, so this is no safe point.
+        // This neither waits, yields nor spawns, so it must not move its task: it is no safe point.
         stop_in_place_if_asked();
         cases.iter_mut().any(|case| case.attempt());
         return;
