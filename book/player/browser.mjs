@@ -60,3 +60,15 @@ export async function photograph(part, name) {
   const folder = process.env.SCREENSHOTS;
   if (folder) await part.screenshot({ path: `${folder}/${name}.png` });
 }
+
+/**
+ * The page that joins all the others, for what must hold everywhere.
+ * @param {Options} options
+ */
+export async function wholeBook(options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
+  await page.addInitScript(() => (window.print = () => {}));
+  await page.goto(new URL("print.html", site).href, { timeout: 0 });
+  await page.evaluate(() => document.fonts.ready);
+  return page;
+}

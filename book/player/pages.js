@@ -2,6 +2,21 @@
 (() => {
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 
+  // The builder packs the hints away, so that search does not show them.
+  for (const hints of main.querySelectorAll('script[type="text/html"]')) {
+    hints.outerHTML = hints.innerHTML;
+  }
+  main.querySelectorAll(".hint code").forEach((code) => code.classList.add("hljs"));
+
+  // People write Go's three letters in any order, and with anything between them.
+  const letters = /\b([gmp])(?:\W|and)*(?!\1)([gmp])(?:\W|and)*(?!\1|\2)[gmp]\b/gi;
+  const index = Reflect.get(window, "elasticlunr").Index.prototype;
+  const search = index.search;
+  /** @param {string} words @param {object} options */
+  index.search = function (words, options) {
+    return search.call(this, words.replace(letters, "GMP"), options);
+  };
+
   // Search wraps each hit in <mark>. An SVG does not draw one, and a closed fold hides it.
   const showHits = () => {
     for (const mark of main.querySelectorAll("mark")) {
@@ -24,11 +39,11 @@
       button.textContent = "Copied";
     });
     button.addEventListener("blur", () => (button.textContent = "Copy"));
-    transcript.before(button);
+    transcript.previousElementSibling?.append(button);
   }
 
   // mdBook turns the page on Left and Right, even when they were meant to scroll something wide.
-  for (const wide of main.querySelectorAll("pre > code, pre.transcript, .table-wrapper, .canvas")) {
+  for (const wide of main.querySelectorAll("pre > code, pre.transcript, .table-wrapper")) {
     const box = /** @type {HTMLElement} */ (wide);
     box.addEventListener("pointerdown", () => {
       if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
@@ -37,12 +52,4 @@
       if (box.scrollWidth > box.clientWidth && /^Arrow/.test(event.key)) event.stopPropagation();
     });
   }
-
-  // Paper cannot be unfolded.
-  addEventListener("beforeprint", () => {
-    const folds = [...main.querySelectorAll("details:not([open], .hint)")];
-    folds.forEach((fold) => fold.setAttribute("open", ""));
-    const close = () => folds.forEach((fold) => fold.removeAttribute("open"));
-    addEventListener("afterprint", close, { once: true });
-  });
 })();

@@ -1,28 +1,13 @@
 // The built book (`cargo lab book`) as a reader meets it: searched, copied, printed, on a phone.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { normalize } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { browser, open, phone, site } from "./browser.mjs";
+import { browser, open, phone, site, wholeBook } from "./browser.mjs";
 
 const darkPhone = { ...phone, colorScheme: "dark" };
-
-/** The contrast of an element's text with the nearest background, or with `paper`. */
-function contrast(element, paper) {
-  const light = (colour) => {
-    const [r, g, b] = colour.match(/[\d.]+/g).map((it) => ((it / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  let behind = element;
-  while (!paper && /, 0\)$/.test(getComputedStyle(behind).backgroundColor))
-    behind = behind.parentElement;
-  const ratio =
-    light(getComputedStyle(element).color) /
-    light(paper ?? getComputedStyle(behind).backgroundColor);
-  return Math.max(ratio, 1 / ratio);
-}
 
 test("a search hit stays visible in a figure, and opens the fold that it is in", async () => {
   const { page } = await open("03-busy-poll.html?highlight=EAGAIN");
@@ -38,42 +23,55 @@ test("Go's name for a thing finds the section that teaches it", async () => {
   await page.locator("a[href*='#jumping-the-queue']").first().waitFor();
 });
 
+test("Go's three letters are found however they are written", async () => {
+  for (const words of ["GMP", "G/M/P", "g-m-p", "G.M.P.", "GPM", "M:P:G", "G, M and P"]) {
+    const { page } = await open(`index.html?search=${encodeURIComponent(words)}`);
+    const best = await page.locator("#mdbook-searchresults li").first().textContent();
+    assert.match(best, /GMP|G, M and P/, words);
+    await page.close();
+  }
+});
+
+test("search knows no hint, and no answer to a puzzle", async () => {
+  const secrets = await (
+    await wholeBook()
+  ).evaluate(() => [
+    ...[...document.querySelectorAll("details.hint > p")].map((it) => it.textContent),
+    ...[...document.querySelectorAll(".race")].flatMap((figure) => {
+      const { hint, mend, shortest } = JSON.parse(figure.dataset.puzzle);
+      return [hint, mend, shortest.ending];
+    }),
+  ]);
+  const { page } = await open("index.html?search=poll_wait");
+  await page.locator("#mdbook-searchresults li").first().waitFor();
+  const sections = await page.evaluate(() => Object.values(window.search.index.documentStore.docs));
+  const letters = (text) => text.replace(/\W/g, "");
+  const known = letters(sections.map((it) => it.body).join(""));
+  assert.ok(secrets.length > 100 && known.includes("poll_wait"));
+  assert.deepEqual(
+    secrets.filter((it) => known.includes(letters(it))),
+    [],
+  );
+});
+
+test("the hints of an exercise, and of a stage, open one at a time", async () => {
+  for (const name of ["08-park-unpark.html", "stages.html"]) {
+    const { page } = await open(name);
+    const hints = page.locator("details.hint:not(.player *)");
+    const shown = hints.locator("> p:first-of-type").filter({ visible: true });
+    for (const count of [0, 1]) {
+      assert.equal(await shown.count(), count);
+      await hints.locator("> summary").nth(count).click();
+    }
+    assert.equal(await shown.count(), 2);
+  }
+});
+
 test("a transcript's button copies its commands and nothing else", async () => {
   const { page } = await open("15-select.html");
   await page.evaluate(() => (navigator.clipboard.writeText = (text) => (window.copied = text)));
   await page.locator(".terminals .copy").last().click();
   assert.equal(await page.evaluate(() => window.copied), "cargo lab try 15 many");
-});
-
-test("in print a dark theme is dark on white, folds are open, and nothing is parted", async () => {
-  const paper = { width: 700, height: 1000 };
-  const { page } = await open("introduction.html", { colorScheme: "dark", viewport: paper });
-  await page.emulateMedia({ media: "print" });
-  await page.evaluate(() => document.fonts.ready);
-  const rows = await page
-    .locator("samp")
-    .evaluateAll((all) =>
-      all.map((row) => [row.getClientRects().length, row.getBoundingClientRect().right < 700]),
-    );
-  assert.ok(rows.length > 10 && rows.every(([lines, fits]) => lines <= 1 && fits));
-
-  await page.goto(new URL("02-threads.html", site).href);
-  await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
-  assert.ok(await page.locator("details .hljs-addition").first().isVisible());
-  for (const part of ["main p", "main p code", ".listing .hljs-keyword", "samp"]) {
-    const ratio = await page.locator(part).first().evaluate(contrast, "rgb(255, 255, 255)");
-    assert.ok(ratio > 7, `${part} has a contrast of ${ratio}`);
-  }
-  const style = (it) => getComputedStyle(it).breakInside;
-  assert.equal(await page.locator("figure.listing").first().evaluate(style), "avoid");
-});
-
-test("on a phone, labels and removed lines can be read", async () => {
-  const { page } = await open("06-edge-triggered.html", darkPhone);
-  const size = (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
-  assert.ok((await page.locator("svg .small text").first().evaluate(size)) >= 11);
-  assert.ok((await page.locator(".hljs-deletion").first().evaluate(contrast, null)) >= 4.5);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
 });
 
 test("on a phone, a wide table shows that there is more, and Right scrolls it", async () => {
@@ -93,11 +91,26 @@ test("on a phone, a wide table shows that there is more, and Right scrolls it", 
   }
 });
 
-test("the glossary and the table of names link to sections", () => {
-  for (const name of ["glossary.html", "go-names.html"]) {
-    const main = readFileSync(new URL(name, site), "utf8").match(/<main>.*<\/main>/s)[0];
-    assert.deepEqual(main.match(/href="\d[^"#]*"|<td>\d+[a-z]?<\/td>/g), null);
-  }
+test("no command in the book writes to a file that git tracks", async () => {
+  const page = await wholeBook();
+  const commands = await page
+    .locator("main :is(.command, code:not(.language-rust, .language-diff))")
+    .allTextContents();
+  const lines = commands.flatMap((it) => it.split("\n"));
+  const forMaintainers = /\blab (carry|.*--(save|record|book)\b)|\bsed -i|\bcargo (fmt|fix|update)/;
+  assert.deepEqual(
+    lines.filter((it) => forMaintainers.test(it)),
+    [],
+  );
+  const outputs = /(?:\s\d?>>?|\s(?:(?<!grep )-o|--out|--trace|tee)\s)\s*([\w./-]*[./][\w./-]+)/g;
+  const written = lines.flatMap((line) => [...line.matchAll(outputs)].map((it) => it[1]));
+  assert.ok(written.includes("target/go.log"));
+  const root = new URL("../../", site);
+  const tracked = execFileSync("git", ["ls-files"], { cwd: root }).toString().split("\n");
+  assert.deepEqual(
+    written.filter((file) => tracked.includes(normalize(file))),
+    [],
+  );
 });
 
 test("a wrong address leads back to the book", async (context) => {

@@ -36,7 +36,11 @@ pub fn folded(catalogue: &Catalogue, chapter: &Chapter) -> Result<String> {
             text += &details(&format!("{heading} ({})", files.len()), &list);
         }
     }
-    Ok(text)
+    Ok(format!(
+        "<div class=\"whole-diff\">\n\n{text}</div>\n\n\
+         <p class=\"on-paper\"><code>cargo lab diff {}</code> shows it.</p>\n",
+        chapter.id
+    ))
 }
 
 /// The changes to one file, in the open. `file` is relative to its crate.

@@ -10,7 +10,7 @@ use mdbook_preprocessor::{Preprocessor, PreprocessorContext};
 use regex::{Captures, Regex};
 
 use crate::text::{read, report};
-use crate::{diff, exercise, figure, go, listing, map, player, prose, transcript};
+use crate::{diff, exercise, figure, go, listing, map, offer, player, prose, transcript};
 
 static DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{\s*#(\w+)(.*?)\}\}").unwrap());
@@ -30,6 +30,10 @@ impl Preprocessor for Directives {
         book.for_each_chapter_mut(|chapter| {
             let Some(path) = &chapter.source_path else { return };
             let page = Page { catalogue, book: &folder };
+            match map::with_anchors(catalogue, path, &chapter.content) {
+                Ok(text) => chapter.content = text,
+                Err(error) => problems.push(format!("book/src/{}: {error:#}", path.display())),
+            }
             let mut found = prose::problems(&chapter.content);
             let expanded = DIRECTIVE.replace_all(&chapter.content, |call: &Captures| {
                 page.expand(&call[1], &call[2]).unwrap_or_else(|error| {
@@ -43,6 +47,14 @@ impl Preprocessor for Directives {
             }
             chapter.content = expanded.into_owned();
         });
+        report(&problems)?;
+
+        let whole: String = book.chapters().map(|page| page.content.as_str()).collect();
+        for chapter in catalogue.chapters() {
+            if let Err(error) = offer::check(catalogue, chapter, &whole) {
+                problems.push(format!("exercise {}.1: {error:#}", chapter.id));
+            }
+        }
         report(&problems)?;
         Ok(book)
     }
@@ -68,7 +80,7 @@ impl Page<'_> {
             ("race", [name]) => player::race(self.book, name),
             ("transcript", [name]) => transcript::html(self.book, name),
             ("go", [place, words]) => go::link(place, words),
-            ("offer", [number]) => exercise::offer(self.chapter(number)?),
+            ("offer", [number]) => offer::html(self.chapter(number)?),
             ("exercises", [number]) => {
                 exercise::section(self.catalogue.root(), self.chapter(number)?)
             }

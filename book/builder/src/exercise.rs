@@ -2,34 +2,39 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use catalogue::{Chapter, Stage};
+use pulldown_cmark::{Options, Parser, html};
 use serde::Deserialize;
 
 use crate::text::read;
 
+/// The tag that opens a set of hints.
+pub const HINTS: &str = "<script type=\"text/html\">";
+
 #[derive(Deserialize)]
-struct Manifest {
-    title: String,
+pub struct Manifest {
+    pub title: String,
     kind: String,
     difficulty: u8,
     #[serde(default)]
     hints: Vec<String>,
 }
 
-struct Exercise {
+pub struct Exercise {
+    pub folder: PathBuf,
     /// The 2 of exercise 6.2.
     number: u32,
-    manifest: Manifest,
+    pub manifest: Manifest,
     task: String,
 }
 
 /// The section that holds them all, heading included. A chapter without exercises has none.
 pub fn section(root: &Path, of: &Chapter) -> Result<String> {
     let (chapter, mut text) = (of.id, String::new());
-    for Exercise { number, manifest, task } in of_chapter(of)? {
+    for Exercise { number, manifest, task, .. } in of_chapter(of)? {
         let Manifest { title, kind, difficulty, hints } = manifest;
         let hints = folded_hints(&hints);
         let id = format!("{chapter}.{number}");
@@ -64,26 +69,21 @@ pub fn stages(root: &Path) -> Result<String> {
 }
 
 /// Each inside the one before, so that they open one at a time.
+///
+/// mdBook's search shows any text but a script's, so they travel in one, which pages.js unpacks.
 fn folded_hints(hints: &[String]) -> String {
-    hints.iter().enumerate().rev().fold(String::new(), |later, (index, hint)| {
-        let summary = format!("<summary>Hint {} of {}</summary>", index + 1, hints.len());
-        format!("<details class=\"hint\">\n{summary}\n\n{}\n\n{later}</details>\n\n", hint.trim())
-    })
+    let mut folds = String::new();
+    for (number, hint) in (1..).zip(hints) {
+        let count = hints.len();
+        folds += &format!("<details class=\"hint\"><summary>Hint {number} of {count}</summary>");
+        html::push_html(&mut folds, Parser::new_ext(hint, Options::ENABLE_SMART_PUNCTUATION));
+    }
+    folds += &"</details>".repeat(hints.len());
+    format!("{HINTS}{folds}</script>\n\n")
 }
 
-/// An invitation to do the chapter's first exercise before the page prints its answer.
-pub fn offer(of: &Chapter) -> Result<String> {
-    let chapter = of.id;
-    let first = of_chapter(of)?.into_iter().find(|exercise| exercise.number == 1);
-    Ok(first.map_or_else(String::new, |exercise| {
-        format!(
-            "<aside class=\"offer\">\n\n**Write it first?** What follows gives away \
-             [exercise {chapter}.1, *{}*](#exercise-{chapter}-1). \
-             `cargo lab exercise start {chapter}.1` gives you this chapter with that part \
-             missing.\n\n</aside>\n",
-            exercise.manifest.title
-        )
-    }))
+pub fn first(chapter: &Chapter) -> Result<Option<Exercise>> {
+    Ok(of_chapter(chapter)?.into_iter().find(|exercise| exercise.number == 1))
 }
 
 /// In order. Each is a folder with a name like `6.2-lost-edge`.
@@ -96,6 +96,7 @@ fn of_chapter(of: &Chapter) -> Result<Vec<Exercise>> {
         let Some(rest) = name.strip_prefix(&format!("{chapter}.")) else { continue };
         let load = || -> Result<Exercise> {
             Ok(Exercise {
+                folder: path.clone(),
                 number: rest.split('-').next().unwrap_or_default().parse()?,
                 manifest: toml::from_str(&read(&path, "exercise.toml")?)?,
                 task: read(&path, "task.md")?,

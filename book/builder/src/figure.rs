@@ -26,8 +26,7 @@ pub fn inline(book: &Path, name: &str, caption: &str) -> Result<String> {
     let (alt, height) = (encode_double_quoted_attribute(&alt), figure.bottom + 4.0);
     Ok(format!(
         "<figure class=\"diagram\">\n\
-         <div class=\"canvas\">\
-         <svg role=\"img\" aria-label=\"{alt}\" viewBox=\"-2 -2 {} {height}\">{}</svg></div>\n\
+         <svg role=\"img\" aria-label=\"{alt}\" viewBox=\"-2 -2 {} {height}\">{}</svg>\n\
          <figcaption>\n\n{caption}\n\n</figcaption>\n</figure>\n",
         WIDTH + 4.0,
         figure.shapes

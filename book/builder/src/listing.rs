@@ -29,9 +29,11 @@ pub fn captioned(file: &str, language: &str, code: &str) -> String {
     format!("<figure class=\"listing\">\n<figcaption>{file}</figcaption>\n\n{code}\n</figure>\n")
 }
 
-/// A code block. Its fence is longer than one that a doc comment inside it might hold.
+/// Longer than a fence that a doc comment in the code might hold.
+pub const FENCE: &str = "``````";
+
 pub fn fenced(language: &str, code: &str) -> String {
-    format!("``````{language}\n{}\n``````\n", code.trim_end())
+    format!("{FENCE}{language}\n{}\n{FENCE}\n", code.trim_end())
 }
 
 /// The parts in order. Methods are shown inside their `impl`, so that `self` has a type.

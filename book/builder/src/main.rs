@@ -11,6 +11,7 @@ mod figure;
 mod go;
 mod listing;
 mod map;
+mod offer;
 mod player;
 mod prose;
 mod record;

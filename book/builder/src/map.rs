@@ -19,8 +19,8 @@ pub fn tables(catalogue: &Catalogue, book: &Path, last: &Chapter) -> Result<Stri
         for pair in catalogue.lesson(chapter)?.pairs {
             let inherited = pair.old.as_ref().and_then(|old| links.get(&old.path));
             let mut teachers = inherited.cloned().unwrap_or_default();
-            if pair.is_edited() && mentions(&text, &pair.new) {
-                teachers.push(format!("[{}]({page})", chapter.id));
+            if pair.is_edited() && place(&text, &pair.new).is_some() {
+                teachers.push(format!("[{}]({page}#{})", chapter.id, anchor(&pair.new)));
             }
             links.insert(pair.new.path, teachers);
         }
@@ -51,9 +51,38 @@ pub fn tables(catalogue: &Catalogue, book: &Path, last: &Chapter) -> Result<Stri
     Ok(format!("{text}## The files beside them\n\n{heading}\n{rows}"))
 }
 
-fn mentions(page: &str, file: &File) -> bool {
-    let name = file.name.file_name().unwrap_or_default().display();
-    ["/", "`"].iter().any(|before| page.contains(&format!("{before}{name}")))
+/// Gives a chapter's page somewhere for the map's links to land. No line changes its number.
+pub fn with_anchors(catalogue: &Catalogue, page: &Path, text: &str) -> Result<String> {
+    let mut text = text.to_owned();
+    let chapter = catalogue.chapters().iter().find(|chapter| page == Path::new(&chapter.page()));
+    let Some(chapter) = chapter else { return Ok(text) };
+    for pair in catalogue.lesson(chapter)?.pairs.iter().filter(|pair| pair.is_edited()) {
+        if let Some(at) = place(&text, &pair.new) {
+            // Markdown would make a paragraph of a listing that followed a `span`.
+            let tag = if text[at..].starts_with('`') { "span" } else { "div" };
+            text.insert_str(at, &format!("<{tag} id=\"{}\"></{tag}>", anchor(&pair.new)));
+        }
+    }
+    Ok(text)
+}
+
+/// The offset at which `page` first lists `file`, or failing that, first names it.
+fn place(page: &str, file: &File) -> Option<usize> {
+    let is_it = |path: &str| !path.is_empty() && file.path.ends_with(path);
+    let listed = page.match_indices("{{#").map(|(at, _)| at).find(|&at| {
+        let words = Vec::from_iter(page[at..].split([' ', '}']).take(3));
+        matches!(words[..], ["{{#listing", path, _] | ["{{#diff", _, path] if is_it(path))
+    });
+    let is_in_directive = |at| page[..at].rfind("{{#") > page[..at].rfind("}}");
+    let mut ticks = page.match_indices('`').map(|(at, _)| at);
+    listed.or_else(|| {
+        ticks
+            .find(|&at| page[at + 1..].split('`').next().is_some_and(is_it) && !is_in_directive(at))
+    })
+}
+
+fn anchor(file: &File) -> String {
+    file.path.to_string_lossy().replace(['/', '.'], "-")
 }
 
 /// The first sentence of the file's opening comment.

@@ -12,6 +12,7 @@ use scraper::{ElementRef, Html, Selector};
 use serde::Serialize;
 use walkdir::WalkDir;
 
+use crate::exercise::HINTS;
 use crate::text::report;
 
 /// An address with a scheme or a host of its own.
@@ -46,8 +47,9 @@ pub fn check(root: &Path) -> Result<Vec<Command>> {
             // This page is all the others joined, and would only repeat their problems.
             _ if path.ends_with("print.html") => {}
             Some("html") => {
-                let page = Html::parse_document(&fs::read_to_string(&path)?);
-                site.pages.insert(path, page);
+                // Hints are unpacked, so that their links and commands are checked too.
+                let text = fs::read_to_string(&path)?.replace(HINTS, "");
+                site.pages.insert(path, Html::parse_document(&text));
             }
             Some("css") => sheets.push(path),
             _ => {}

@@ -36,7 +36,9 @@ const FILES: &[(&str, &str)] = &[
     ("chapters/01-a/src/main.rs", "fn old() {}\n"),
     ("chapters/02-b/src/same.rs", "fn same() {}\n"),
     ("chapters/02-b/src/main.rs", "fn inside() {}\nfn out() {}\n"),
-    ("chapters/01-a/exercises/1.1-x/task.md", "It has no manifest."),
+    ("chapters/03a-c/src/same.rs", "fn same() {}\n"),
+    ("chapters/03a-c/exercises/3a.1-x/overlay.toml", "starter.edit = []"),
+    ("chapters/02-b/exercises/2.1-x/overlay.toml", "starter.edit = []"),
     ("chapters/02-b/exercises/2.1-x/task.md", "Write the loop."),
     ("chapters/02-b/exercises/2.1-x/exercise.toml", "title = 'A'\nkind = 'build'\ndifficulty = 1"),
 ];
@@ -47,11 +49,15 @@ fn checkout(page: &str) -> TempDir {
     for (file, text) in
         FILES.iter().chain(&[("book/src/page.md", page), ("book/book.toml", config)])
     {
-        let path = folder.path().join(file);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
+        write(&folder, file, text);
     }
     folder
+}
+
+fn write(folder: &TempDir, file: &str, text: &str) {
+    let path = folder.path().join(file);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
 }
 
 /// The page's own part of the HTML that it becomes.
@@ -91,7 +97,7 @@ fn a_diff_leaves_out_carried_files() {
 #[test]
 fn the_map_wants_a_page_that_teaches_each_file() {
     let folder = checkout("{{#map 2}}");
-    let write = |file: &str, text: &str| fs::write(folder.path().join(file), text).unwrap();
+    let write = |file: &str, text: &str| write(&folder, file, text);
     write("book/src/SUMMARY.md", "[Page](page.md)\n[A](01-a.md)\n[B](02-b.md)\n");
     write("book/src/01-a.md", "{{#listing chapters/01-a/src/same.rs}}\n\nAnd `here.rs`.");
     write("book/src/02-b.md", "It has `same.rs` too, but did not write it.");
@@ -103,32 +109,80 @@ fn the_map_wants_a_page_that_teaches_each_file() {
     build(&book).unwrap();
     let html = fs::read_to_string(book.join("book/page.html")).unwrap();
     let row = |name| html.split("<tr>").find(|row| row.contains(name)).unwrap();
-    assert!(row("there.rs").contains("01-a.html") && !row("same.rs").contains("02-b.html"));
+    assert!(row("there.rs").contains("01-a.html#") && !row("same.rs").contains("02-b.html"));
+}
+
+/// Builds a book in which this is the page of chapter 3, whose exercise is to write `a` and `b`.
+/// Its step wrote `b`, and it changed `a`.
+fn offered(parts: &[&str]) -> Result<(), String> {
+    let folder = checkout("Text.");
+    let page = parts.iter().map(|part| format!("{{{{#{part}}}}}\n\n")).collect::<String>();
+    let b = "fn b() {\n    shared();\n}\nfn other() {\n    shared();\n}\n";
+    let overlay = "starter.edit = [{ file = 'src/a.rs', find = 'secret()', with = '' },
+                                   { file = 'src/b.rs', body_of = 'fn b(', with = '' }]";
+    fs::remove_dir_all(folder.path().join("chapters/03a-c")).unwrap();
+    for (file, text) in [
+        ("book/src/SUMMARY.md", "[C](03-c.md)"),
+        ("book/src/03-c.md", &(page + "{{#exercises 3}}")),
+        ("chapters/03-c/Cargo.toml", "package.name = 'ch03-c'"),
+        ("chapters/03-c/src/a.rs", "fn a() {\n    secret();\n}\n"),
+        ("chapters/03-c/src/b.rs", b),
+        ("chapters/03-c/steps/03a-s/Cargo.toml", "package.name = 'ch03a-s'"),
+        ("chapters/03-c/steps/03a-s/src/a.rs", "fn a() {\n}\n"),
+        ("chapters/03-c/steps/03a-s/src/b.rs", b),
+        ("chapters/03-c/exercises/3.1-x/task.md", "Write them."),
+        ("chapters/03-c/exercises/3.1-x/exercise.toml", "title='A'\nkind='build'\ndifficulty=1"),
+        ("chapters/03-c/exercises/3.1-x/overlay.toml", overlay),
+    ] {
+        write(&folder, file, text);
+    }
+    build(&folder.path().join("book")).map(drop).map_err(|error| format!("{error:#}"))
+}
+
+#[test]
+fn an_offer_must_come_before_every_part_of_its_answer() {
+    for answer in [
+        "listing chapters/03-c/src/a.rs",
+        "listing chapters/03-c/src/b.rs 'fn b'",
+        "listing chapters/03-c/steps/03a-s/src/b.rs",
+        "diff 3 src/a.rs",
+        "diff 3",
+    ] {
+        offered(&["listing chapters/03-c/src/b.rs 'fn other'", "offer 3", answer]).unwrap();
+        for page in [&[answer, "offer 3"][..], &[answer]] {
+            let error = offered(page).unwrap_err();
+            assert!(error.contains("`{{#offer 3}}` must come before"), "{page:?} drew: {error}");
+        }
+    }
+}
+
+#[test]
+fn an_exercise_must_be_whole_and_its_hints_are_checked() {
+    let folder = checkout("{{#exercises 2}}");
+    let error = || format!("{:#}", build(&folder.path().join("book")).unwrap_err());
+    let manifest = "title = 'A'\nkind = 'build'\ndifficulty = 1\nhints = ['[a](gone.html)']";
+    write(&folder, "chapters/02-b/exercises/2.1-x/exercise.toml", manifest);
+    assert!(error().contains("gone.html is not a file in the book"));
+    write(&folder, "chapters/02-b/exercises/2.2-y/task.md", "It has no manifest.");
+    assert!(error().contains("2.2-y: cannot read exercise.toml"));
 }
 
 #[test]
 fn exercises_figures_and_transcripts_come_from_their_files() {
     let html = rendered(
-        "{{#offer 2}}\n\n{{#exercises 2}}\n\n{{#figure good 'A *b*'}}\n\n{{#transcript run}}\n\n\
+        "{{#exercises 2}}\n\n{{#figure good 'A *b*'}}\n\n{{#transcript run}}\n\n\
          [a](#exercise-2-1) [b](other.md#far-away) [c](https://go.dev/)",
     );
-    for text in [
-        "Write the loop.",
-        "Write it first?",
-        "<rect",
-        "a&lt;b",
-        ">1,000<",
-        "<em>b",
-        "&lt;waited&gt;",
-        "*twice*",
-    ] {
+    for text in
+        ["Write the loop.", "<rect", "a&lt;b", ">1,000<", "<em>b", "&lt;waited&gt;", "*twice*"]
+    {
         assert!(html.contains(text), "{text} is not in {html}");
     }
 }
 
 #[test]
 fn a_step_has_exercises_too() {
-    let html = rendered("{{#offer 3a}}\n\n{{#exercises 3A}}");
+    let html = rendered("{{#exercises 3A}}");
     assert!(html.contains("Take a step.") && html.contains("exercise start 3a.1"), "{html}");
 }
 
@@ -149,7 +203,7 @@ fn whatever_a_directive_names_must_exist() {
         ("{{#figure gone 'Caption'}}", "cannot read figures/gone.fig"),
         ("{{#transcript gone}}", "cannot read transcripts/gone.txt"),
         ("{{#transcript blank}}", "blank has no output"),
-        ("{{#exercises 1}}", "1.1-x: cannot read exercise.toml"),
+        ("{{#offer 1}}", "this chapter has no first exercise"),
         ("{{#player gone 'Caption'}}", "cannot read traces/gone.json"),
         ("{{#player cut 'Caption'}}", "cut.json is incomplete"),
         ("{{#diff 3}}", "no chapter 3"),

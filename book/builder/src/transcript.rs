@@ -43,9 +43,8 @@ pub fn html(book: &Path, name: &str) -> Result<String> {
     let terminals: Vec<&[Step]> = steps.split_inclusive(|step| step.is_server).collect();
     let mut html = String::from("<div class=\"terminals\">");
     for (number, steps) in (1..).zip(&terminals) {
-        if terminals.len() > 1 {
-            html += &format!("<p class=\"label\">terminal {number}</p>");
-        }
+        let number = if terminals.len() > 1 { format!(" {number}") } else { String::new() };
+        html += &format!("<p class=\"label\">terminal{number}</p>");
         let lines: Vec<String> = steps.iter().flat_map(lines).collect();
         html += &format!("<pre class=\"transcript\">{}</pre>", lines.join("\n"));
     }
