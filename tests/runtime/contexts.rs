@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use netpoller::sync::{Cause, Context, RecvError, TryRecvError, WaitGroup};
+use netpoller::sync::{Cause, Context, OnCancel, RecvError, TryRecvError, WaitGroup, channel};
 use netpoller::{select, sleep, spawn, stats};
 
 use crate::support::*;
@@ -156,4 +156,121 @@ fn an_action_that_nothing_can_cancel_any_more_is_dropped() {
         [below, kept].iter().for_each(Context::cancel);
         sleep_until(|| ran.get() == 3);
     });
+}
+
+#[test]
+fn an_action_that_is_due_is_past_stopping_even_before_its_task_has_run() {
+    run(in_order(), || {
+        let ran = Count::default();
+        let watch = |context: &Context| {
+            let ran = ran.clone();
+            context.on_cancel(move || _ = ran.add())
+        };
+        let context = Context::new();
+        let [stopped, due, below] = [&context, &context, &context.child()].map(watch);
+        assert!(stopped.stop());
+        context.cancel();
+        let (late, expired) = (watch(&context), watch(&Context::new().with_timeout(ms(0))));
+        assert_eq!([due, below, late, expired].map(OnCancel::stop), [false; 4]);
+        sleep_until(|| stats().unwrap().tasks == 1);
+        assert_eq!(ran.get(), 4);
+    });
+}
+
+#[test]
+fn an_action_whose_runtime_has_gone_never_begins() {
+    let context = Context::new();
+    let action = run(procs(1), || context.on_cancel(|| ()));
+    context.cancel();
+    assert!(action.stop());
+}
+
+#[test]
+fn an_action_waits_for_its_cause_and_nobody_waits_for_the_action() {
+    run(procs(1), || {
+        let (context, (sender, receiver)) = (Context::new(), channel(0));
+        let its_sender = sender.clone();
+        context.on_cancel(move || its_sender.send("cancelled").unwrap());
+        context.with_timeout(ms(5)).on_cancel(move || sender.send("timed out").unwrap());
+        assert_eq!(receiver.recv(), Ok("timed out"));
+        context.cancel();
+        assert_eq!(Vec::from_iter(receiver), ["cancelled"]);
+    });
+}
+
+#[test]
+fn a_whole_tree_may_be_cancelled_at_every_node_at_once() {
+    run(procs(2), || {
+        for seed in 0..20 {
+            let mut tree = vec![Context::new()];
+            for index in 0..200 {
+                tree.push(tree[index / 3].child());
+            }
+            fastrand::Rng::with_seed(seed).shuffle(&mut tree);
+            join_all(tree.into_iter().map(|context| {
+                spawn(move || {
+                    context.cancel();
+                    assert_eq!(context.done().try_recv(), Err(TryRecvError::Disconnected));
+                })
+            }));
+        }
+    });
+}
+
+#[test]
+fn whoever_hears_of_a_cancel_may_cancel_above_and_below_it() {
+    run(procs(2), || {
+        for _ in 0..200 {
+            let top = Context::new();
+            let middle = top.child();
+            let (bottom, done, its_top) = (middle.child(), middle.done(), top.clone());
+            let listener = spawn(move || {
+                done.recv().unwrap_err();
+                assert!(bottom.is_cancelled());
+                [bottom, its_top].iter().for_each(Context::cancel);
+            });
+            middle.cancel();
+            assert_eq!(top.done().recv(), Err(RecvError));
+            listener.join().unwrap();
+        }
+    });
+}
+
+#[test]
+fn the_cause_is_whichever_came_first_even_if_nobody_was_looking() {
+    let parent = Context::new();
+    let (expired, waiting) = (parent.with_deadline(Instant::now()), parent.with_timeout(HOUR));
+    let below_expired = expired.with_timeout(HOUR);
+    parent.cancel();
+    expired.cancel();
+    let timed_out = [&expired, &below_expired, &expired.child()].map(Context::cause);
+    assert_eq!(timed_out, [Some(Cause::TimedOut); 3]);
+    let cancelled = [&parent, &waiting, &parent.with_timeout(ms(0))].map(Context::cause);
+    assert_eq!(cancelled, [Some(Cause::Cancelled); 3]);
+
+    // The cancel has to come before the deadline, which on a busy machine may take a few tries.
+    let cancel_in_time = || {
+        let context = Context::new().with_timeout(ms(5));
+        context.cancel();
+        (Instant::now() < context.deadline().unwrap()).then_some(context)
+    };
+    let early = std::iter::repeat_with(cancel_in_time).flatten().next().unwrap();
+    thread::sleep(ms(6));
+    assert_eq!([early.cause(), early.child().cause()], [Some(Cause::Cancelled); 2]);
+}
+
+#[test]
+fn once_there_is_a_cause_the_end_of_a_chain_is_done() {
+    for by_deadline in [false, true].repeat(20) {
+        let root = Context::new().with_timeout(if by_deadline { ms(1) } else { HOUR });
+        let last = (0..15).fold(root.child(), |context, _| context.with_timeout(HOUR).child());
+        thread::scope(|scope| {
+            if !by_deadline {
+                scope.spawn(|| root.cancel());
+            }
+            spin_until(|| root.is_cancelled());
+            assert_eq!(last.done().try_recv(), Err(TryRecvError::Disconnected));
+            assert_eq!(last.cause(), root.cause());
+        });
+    }
 }

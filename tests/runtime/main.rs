@@ -24,7 +24,6 @@ mod fairness;
 mod files;
 mod hogs;
 mod layout;
-mod like_std;
 mod limits;
 mod locks;
 mod long_shutdown;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use netpoller::io::pipe;
+use netpoller::net::{UdpSocket, UnixStream};
 use netpoller::process::{Command, Stdio};
 use netpoller::sync::Context;
 use netpoller::{blocking, dump, spawn, stats};
-use nix::sys::signal::kill;
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::child::alone;
@@ -272,5 +273,123 @@ fn a_pipe_that_a_child_shares_with_us_blocks_for_it_and_not_for_us() {
             drop(writer);
             assert_eq!(cat.wait_with_output().unwrap().stdout, b"late");
         })
+    });
+}
+
+/// Those of the first 100 descriptors that are open.
+fn open_descriptors() -> Vec<i32> {
+    // SAFETY: the call only asks, and any number may be asked about.
+    Vec::from_iter((0..100).filter(|&number| unsafe { libc::fcntl(number, libc::F_GETFD) } >= 0))
+}
+
+#[test]
+fn a_start_that_fails_closes_its_pipes() {
+    alone(|| {
+        run(procs(1), || {
+            let (live, cancelled, before) = (Context::new(), Context::new(), open_descriptors());
+            cancelled.cancel();
+            for (program, context) in [("/no/such", &live), ("a\0b", &live), ("true", &cancelled)] {
+                let mut command = Command::new(program);
+                // Under qemu, a missing program is a child that exits with 127.
+                let output = command.stdin(Stdio::piped()).context(context).output();
+                assert!(!output.is_ok_and(|it| it.status.success()));
+                assert_eq!(open_descriptors(), before);
+            }
+            sleep_until(|| stats().unwrap().tasks == 1);
+        });
+    });
+}
+
+#[test]
+fn a_child_has_none_of_our_descriptors_even_while_others_are_being_opened() {
+    let script = "n=0; while [ $n -lt 64 ]; do [ -e /dev/fd/$n ] && echo $n; n=$((n+1)); done";
+    let list = move || shell(script).output().unwrap().stdout;
+    alone(|| {
+        // Whatever this process was started with is not ours to keep from a child.
+        let inherited = std::process::Command::new("sh").args(["-c", script]).output().unwrap();
+        run(procs(2), || {
+            let _signals = netpoller::signal::notify(&[libc::SIGUSR1]).unwrap();
+            let listers = [(); 2].map(|()| spawn(move || [(); 10].map(|()| list())));
+            while !listers.iter().all(|task| task.is_finished()) {
+                let _open = (pipe(), UnixStream::pair(), UdpSocket::bind(LOOPBACK));
+                let ends = UnixStream::pair().unwrap();
+                ends.0.close().unwrap();
+                let _connected = tcp_pair();
+                netpoller::sleep(ms(1));
+            }
+            assert_eq!(join_all(listers).concat(), vec![inherited.stdout; 20]);
+        });
+    });
+}
+
+#[test]
+fn closing_the_input_may_race_with_a_wait_and_with_a_kill() {
+    alone(|| {
+        run(procs(2), || {
+            for is_killed in [false, true].repeat(20) {
+                let mut child = shell("read word; [ $word = right ]").stdin(Stdio::piped()).spawn().unwrap();
+                let mut input = child.stdin.take().unwrap();
+                let (written, status) = netpoller::scope(|scope| {
+                    let writer = scope.spawn(move || input.write_all(b"right"));
+                    if is_killed {
+                        scope.spawn(|| child.kill().unwrap());
+                    }
+                    let status = child.wait().unwrap();
+                    (writer.join().unwrap().map_err(|error| error.kind()), status)
+                });
+                let was_killed = is_killed && status.signal() == Some(libc::SIGKILL);
+                assert!(status.success() || was_killed, "{status}");
+                assert!(written.is_ok() || was_killed && written == Err(ErrorKind::BrokenPipe));
+            }
+        });
+    });
+}
+
+#[test]
+fn a_context_kills_a_child_that_nobody_waits_for_and_that_ignores_other_signals() {
+    alone(|| {
+        run(procs(1), || {
+            let parent = Context::new();
+            let mut command = piped("trap '' INT TERM; echo ready; exec sleep 600");
+            let mut child = command.stdin(Stdio::piped()).context(&parent.child()).spawn().unwrap();
+            assert_eq!(read_byte(child.stdout.as_ref().unwrap()).unwrap(), b'r');
+            parent.cancel();
+            let written = child.stdin.take().unwrap().write_all(&vec![0; FLOOD]);
+            assert_eq!(kind(written), ErrorKind::BrokenPipe);
+            assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGKILL));
+
+            // On a slow machine the time may be over before the child has been started.
+            match shell("exec sleep 600").context(&Context::new().with_timeout(ms(50))).status() {
+                Ok(status) => assert_eq!(status.signal(), Some(libc::SIGKILL)),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::TimedOut),
+            }
+        });
+    });
+}
+
+#[test]
+fn a_child_that_is_stopped_has_not_ended() {
+    alone(|| {
+        run(in_order(), || {
+            let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+            let (id, input) = (Pid::from_raw(child.id() as i32), child.stdin.take());
+            kill(id, Signal::SIGSTOP).unwrap();
+            drop(input);
+            let waiter = spawn(move || child.wait().unwrap());
+            netpoller::sleep(ms(30));
+            assert!(!waiter.is_finished());
+            kill(id, Signal::SIGCONT).unwrap();
+            assert!(waiter.join().unwrap().success());
+        });
+    });
+}
+
+#[test]
+fn waiting_leaves_the_input_open() {
+    alone(|| {
+        run(procs(1), || {
+            let child = Command::new("true").stdin(Stdio::piped()).spawn().unwrap();
+            assert!(child.wait().unwrap().success() && child.stdin.is_some());
+        });
     });
 }

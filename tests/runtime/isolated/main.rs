@@ -11,6 +11,7 @@ mod support;
 mod waits;
 
 mod child;
+mod public_api;
 
 mod allocations;
 mod anywhere;
@@ -19,6 +20,7 @@ mod crashes;
 mod descriptors;
 mod idle;
 mod leaks;
+mod like_std;
 mod may_switch;
 mod notify;
 mod signals;

@@ -3,10 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown};
-use std::path::Path;
-use std::process::Command;
+use std::thread;
 use std::time::Instant;
-use std::{fs, thread};
 
 use netpoller::net::{TcpListener, TcpStream, UdpSocket, UnixListener, UnixStream};
 use netpoller::sync::*;
@@ -14,6 +12,7 @@ use netpoller::{
     Monitor, Runtime, io, process, scope, select, sleep, spawn, task_local, yield_now,
 };
 
+use crate::public_api::PUBLIC_API;
 use crate::support::*;
 
 const TABLE: &str = include_str!("../../../src/may_switch.md");
@@ -253,37 +252,10 @@ pub fn in_the_table() -> BTreeSet<String> {
     names
 }
 
-/// Reads rustdoc's pages, since macros write many of the methods.
-fn add_public_functions(folder: &Path, names: &mut BTreeSet<String>) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        match path.file_name().unwrap().to_str().unwrap().split('.').collect::<Vec<_>>()[..] {
-            [_] => add_public_functions(&path, names),
-            ["fn", name, "html"] => _ = names.insert(format!("::{name}")),
-            ["struct" | "enum", owner, "html"] => {
-                let page = fs::read_to_string(&path).unwrap();
-                let ends = ["deref-methods", "trait-implementations", "synthetic-implementations"];
-                let end = ends.iter().filter_map(|id| page.find(&format!(" id=\"{id}"))).min();
-                for rest in page[..end.unwrap_or(page.len())].split(" id=\"method.").skip(1) {
-                    names.insert(format!("{owner}::{}", rest.split(['"', '-']).next().unwrap()));
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
 #[test]
 #[cfg_attr(kqueue_model, ignore = "the API is the same on the model")]
 fn every_public_function_is_in_the_table_or_in_the_probe() {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("public-functions");
-    let pages = target.join("doc/netpoller");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["doc", "--quiet", "--no-deps", "--lib", "--target-dir"]).arg(&target);
-    assert!(cargo.status().unwrap().success());
-    let mut public = BTreeSet::new();
-    add_public_functions(&pages, &mut public);
-    assert!(public.contains("TcpStream::set_nodelay") && public.contains("::spawn"), "{public:?}");
-
+    let public = &PUBLIC_API.functions;
     let (table, probed) = (in_the_table(), probe_everything(procs(1)).called);
     let mut unknown = public.clone();
     unknown.retain(|name| !table.contains(name) && !probed.contains(name.as_str()));
@@ -291,6 +263,6 @@ fn every_public_function_is_in_the_table_or_in_the_probe() {
     let is_no_function = |name: &str| {
         ["::Read", "::Write", "::Seek", "::into_iter", "!"].iter().any(|end| name.ends_with(end))
     };
-    let gone: Vec<_> = table.difference(&public).filter(|name| !is_no_function(name)).collect();
+    let gone: Vec<_> = table.difference(public).filter(|name| !is_no_function(name)).collect();
     assert!(gone.is_empty(), "src/may_switch.md names what does not exist: {gone:?}");
 }

@@ -1,71 +1,14 @@
-//! Where we borrow a name from std, we behave as std does. Each script is compiled twice, against
-//! std's types and against ours, and the two must note the same results and error kinds.
-//!
-//! Left out is what the docs give as different: a timeout is always `TimedOut`, and a panic poisons
-//! no lock.
+//! Files, sockets, pipes and standard input.
 
-use std::fmt::Debug;
 use std::io::{self, IoSlice, IoSliceMut, Read, Seek, SeekFrom, Write};
-use std::net::{Shutdown, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
+use std::os::fd::{AsFd, AsRawFd};
 use std::time::Duration;
 
+use nix::unistd::dup2_stdin;
+
+use super::script::Notes;
 use crate::support::*;
-
-#[derive(Default)]
-struct Notes(Vec<(&'static str, String)>);
-
-impl Notes {
-    fn value(&mut self, call: &'static str, value: impl Debug) {
-        self.0.push((call, format!("{value:?}")));
-    }
-
-    fn result(&mut self, call: &'static str, result: io::Result<impl Debug>) {
-        self.value(call, result.map_err(|error| error.kind()));
-    }
-}
-
-/// Notes each call's result, or its error's kind. `ok` is for values that cannot be compared.
-macro_rules! note {
-    ($notes:ident, ok: $($call:expr),+) => { $($notes.result(stringify!($call), $call.map(drop));)+ };
-    ($notes:ident, plain: $($call:expr),+) => { $($notes.value(stringify!($call), $call);)+ };
-    ($notes:ident: $($call:expr),+) => { $($notes.result(stringify!($call), $call);)+ };
-}
-
-fn assert_alike(std: fn(&mut Notes), ours: fn(&mut Notes)) {
-    let (mut expected, mut found) = (Notes::default(), Notes::default());
-    std(&mut expected);
-    run(procs(2), || ours(&mut found));
-    assert!(!expected.0.is_empty() && expected.0.len() == found.0.len());
-    let pairs = expected.0.iter().zip(&found.0).filter(|(std, ours)| std != ours);
-    let differences: Vec<_> =
-        pairs.map(|((call, std), (_, ours))| format!("{call}: std {std}, ours {ours}")).collect();
-    assert!(differences.is_empty(), "\n{}", differences.join("\n"));
-}
-
-macro_rules! scripts {
-    ($($(#[$attribute:meta])* fn $name:ident($notes:ident) $body:block)*) => {$(
-        #[test]
-        $(#[$attribute])*
-        #[allow(unused_imports, reason = "each script uses only some")]
-        fn $name() {
-            assert_alike(
-                |$notes| {
-                    use std::net::{TcpListener, TcpStream, UdpSocket};
-                    use std::os::unix::net::{UnixListener, UnixStream};
-                    use std::sync::{Mutex, mpsc::sync_channel as channel};
-                    use std::{fs, thread::{scope, spawn}};
-                    $body
-                },
-                |$notes| {
-                    use netpoller::net::{TcpListener, TcpStream, UdpSocket, UnixListener, UnixStream};
-                    use netpoller::sync::{Mutex, channel};
-                    use netpoller::{fs, scope, spawn};
-                    $body
-                },
-            );
-        }
-    )*};
-}
 
 fn slices(parts: [&'static str; 3]) -> [IoSlice<'static>; 3] {
     parts.map(|part| IoSlice::new(part.as_bytes()))
@@ -85,13 +28,44 @@ fn take(mut source: impl Read, room: usize) -> io::Result<Vec<u8>> {
     Ok(bytes[..count].into())
 }
 
-fn exercise_streams<S: std::os::fd::AsRawFd>(
+/// Every method of `Write`. What it writes is what `exercise_reading` expects.
+pub fn exercise_writing(notes: &mut Notes, mut sink: impl Write) {
+    note!(notes, subjects: sink);
+    note!(notes: sink.write(b""), sink.write_vectored(&[]), sink.write_all(b""), sink.write(b"abc"));
+    note!(notes: sink.write_vectored(&slices(["", "hello", "world"])), sink.write_all(b"0123456789"));
+    note!(notes: sink.write_fmt(format_args!("{:>9}", "end")), sink.flush());
+}
+
+/// Every method of `Read`, on a source that has all its bytes ready.
+pub fn exercise_reading(notes: &mut Notes, mut source: impl Read) {
+    note!(notes, subjects: source);
+    let (mut exact, mut text, mut rest) = ([0; 4], String::from("kept"), vec![1]);
+    note!(notes: source.read(&mut []), source.read_vectored(&mut []), source.read_exact(&mut []));
+    note!(notes: take(&mut source, 3), scatter(&mut source), source.read_exact(&mut exact));
+    note!(notes: source.read_to_string(&mut text), source.read_to_end(&mut rest), source.read_exact(&mut [0]));
+    note!(notes, plain: (exact, text, rest));
+}
+
+pub fn file_with(bytes: &[u8]) -> std::fs::File {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(bytes).and_then(|()| file.rewind()).unwrap();
+    file
+}
+
+fn exercise_streams<S: AsFd + AsRawFd>(
     notes: &mut Notes,
     pair: fn() -> (S, S),
     shutdown: fn(&S, Shutdown) -> io::Result<()>,
 ) where
     for<'a> &'a S: Read + Write,
 {
+    let (one, other) = pair();
+    // Or TCP might hold some of the bytes back. Other sockets refuse the option.
+    let _ = socket2::SockRef::from(&one).set_tcp_nodelay(true);
+    exercise_writing(notes, &one);
+    drop(one);
+    exercise_reading(notes, &other);
+
     let (one, other) = pair();
     let (mut near, mut far) = (&one, &other);
     note!(notes: near.write(b""), near.write_all(b""), near.write_vectored(&[]), near.flush());
@@ -111,6 +85,7 @@ fn exercise_streams<S: std::os::fd::AsRawFd>(
 
 macro_rules! exercise_timeouts {
     ($notes:ident, $socket:ident) => {
+        note!($notes, subjects: $socket);
         note!($notes: $socket.read_timeout(), $socket.write_timeout());
         note!($notes: $socket.set_read_timeout(Some(Duration::ZERO)), $socket.set_write_timeout(Some(Duration::ZERO)));
         note!($notes: $socket.set_read_timeout(Some(HOUR)), $socket.try_clone().unwrap().read_timeout(), $socket.write_timeout());
@@ -124,7 +99,10 @@ scripts! {
         let path = unused_path();
         note!(notes, ok: fs::File::open(&path), fs::read(&path), fs::read_to_string(&path));
         note!(notes, ok: fs::File::open(""), fs::File::open("a\0b"), fs::File::create(path.join("inside")));
+        exercise_writing(notes, fs::File::create(&path).unwrap());
+        exercise_reading(notes, fs::File::open(&path).unwrap());
         let mut file = fs::File::create(&path).unwrap();
+        note!(notes, subjects: file);
         note!(notes: file.write_vectored(&slices(["", "hello", "world"])), (&file).write_vectored(&slices(["a", "b", "c"])));
         note!(notes: file.write(b""), file.write_vectored(&[]), write!(file, "{}", 12), file.flush(), file.sync_all());
         note!(notes: take(&file, 1), file.stream_position(), file.metadata().map(|it| it.len()), fs::read(&path));
@@ -146,6 +124,7 @@ scripts! {
         };
         exercise_streams(notes, pair, TcpStream::shutdown);
         let (mut one, other) = pair();
+        note!(notes, subjects: other);
         exercise_timeouts!(notes, one);
         note!(notes: one.nodelay(), one.set_nodelay(true), one.nodelay(), one.set_ttl(7), one.ttl(), one.set_ttl(256));
         note!(notes, plain: one.peer_addr().unwrap() == other.local_addr().unwrap());
@@ -166,6 +145,7 @@ scripts! {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let none: &[SocketAddr] = &[];
+        note!(notes, subjects: listener);
         note!(notes, ok: TcpListener::bind(address), TcpListener::bind(none), TcpListener::bind(&[address, LOOPBACK][..]));
         note!(notes, ok: TcpListener::bind("127.0.0.1"), TcpListener::bind("127.0.0.1:65536"), TcpListener::bind(""));
         note!(notes, ok: TcpListener::bind("127.0.0.1:"), TcpListener::bind("a\0b:1"), TcpListener::bind("localhost:0"));
@@ -173,6 +153,8 @@ scripts! {
         note!(notes, ok: TcpStream::connect(("localhost", address.port())), TcpStream::connect(address.to_string()));
         note!(notes, ok: TcpStream::connect_timeout(&address, Duration::ZERO), TcpStream::connect_timeout(&LOOPBACK, HOUR));
         note!(notes: TcpStream::connect_timeout(&address, Duration::MAX).and_then(|it| it.write_timeout()));
+        note!(notes: listener.accept().map(|it| it.1.ip()), listener.local_addr().map(|it| it.ip()));
+        note!(notes, ok: listener.incoming().next().unwrap());
         note!(notes: listener.set_ttl(9), listener.ttl(), listener.take_error());
         note!(notes: listener.try_clone().unwrap().incoming().next().unwrap().and_then(|it| it.read_timeout()));
     }
@@ -187,6 +169,11 @@ scripts! {
         exercise_timeouts!(notes, stream);
         let addresses = [peer, stream.local_addr().unwrap(), stream.peer_addr().unwrap(), listener.local_addr().unwrap()];
         note!(notes, plain: addresses.map(|it| it.as_pathname() == Some(&path)));
+        note!(notes, subjects: listener);
+        let _clients = [UnixStream::connect(&path), UnixStream::connect(&path)];
+        note!(notes, ok: listener.accept(), listener.incoming().next().unwrap(), listener.try_clone(), listener.local_addr());
+        note!(notes, ok: UnixStream::pair(), stream.local_addr(), stream.peer_addr());
+        note!(notes: listener.take_error(), stream.shutdown(Shutdown::Read), take(&stream, 1));
         drop(listener);
         note!(notes, ok: UnixListener::bind(&path), UnixStream::connect(&path));
     }
@@ -194,8 +181,9 @@ scripts! {
     fn udp_sockets(notes) {
         let [one, other] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
         let (to, none): (_, &[SocketAddr]) = (other.local_addr().unwrap(), &[]);
+        note!(notes, subjects: other);
         exercise_timeouts!(notes, one);
-        note!(notes, ok: UdpSocket::bind(to), UdpSocket::bind(none), one.peer_addr(), one.connect(none), one.connect("nonsense"));
+        note!(notes, ok: one.local_addr(), UdpSocket::bind(to), UdpSocket::bind(none), one.peer_addr(), one.connect(none), one.connect("nonsense"));
         note!(notes: one.send(b"x"), one.send_to(b"x", none), one.send_to(b"x", "[::1]:9"), one.send_to(&vec![0; 70_000], to));
         note!(notes: one.send_to(b"", to), one.send_to(b"long", &[to, LOOPBACK][..]), one.send_to(b"lost", to), one.send_to(b"z", to));
         note!(notes: other.recv(&mut [0; 9]), other.peek(&mut [0; 2]), other.peek_from(&mut [0; 9]).map(|it| it.0));
@@ -203,43 +191,48 @@ scripts! {
         note!(notes: one.broadcast(), one.set_broadcast(true), one.broadcast(), one.set_ttl(3), one.ttl());
         note!(notes: one.set_multicast_loop_v4(false), one.multicast_loop_v4(), one.multicast_loop_v6());
         note!(notes: one.set_multicast_ttl_v4(5), one.multicast_ttl_v4(), one.connect(to), one.send(b"x"));
+        // These are no multicast groups, so the kernel refuses them and announces nothing.
+        let (v4, v6) = (&Ipv4Addr::LOCALHOST, &Ipv6Addr::LOCALHOST);
+        note!(notes: one.join_multicast_v4(v4, v4), one.leave_multicast_v4(v4, v4), one.set_multicast_loop_v6(false));
+        note!(notes: one.join_multicast_v6(v6, 0), one.leave_multicast_v6(v6, 0));
     }
 
-    fn channels(notes) {
-        for capacity in [0, 1, 2] {
-            let (sender, receiver) = channel(capacity);
-            note!(notes, plain: receiver.try_recv(), receiver.recv_timeout(Duration::ZERO), receiver.recv_timeout(ms(1)));
-            note!(notes, plain: [1, 2, 3].map(|it| format!("{:?}", sender.try_send(it))), receiver.recv_timeout(Duration::ZERO));
-            drop(sender);
-            note!(notes, plain: receiver.try_iter().count(), receiver.try_recv(), receiver.recv(), receiver.recv_timeout(Duration::MAX));
-            note!(notes, plain: receiver.recv_timeout(Duration::ZERO), receiver.iter().next());
+    fn pipes(notes) {
+        let (reader, writer) = pipe().unwrap();
+        exercise_writing(notes, writer);
+        exercise_reading(notes, reader);
 
-            // Values that nobody can receive any more are dropped with the receiver.
-            let ((sender, receiver), drops) = (channel(capacity), Count::default());
-            drop((sender.try_send(drops.on_drop()), receiver));
-            note!(notes, plain: drops.get(), sender.send(drops.on_drop()).map_err(|it| it.to_string()));
-            note!(notes, plain: sender.try_send(drops.on_drop()).map_err(|it| it.to_string()));
+        let (reader, writer) = pipe().unwrap();
+        note!(notes: (&reader).read(&mut []), (&reader).read_vectored(&mut []));
+        note!(notes: (&writer).write_vectored(&slices(["", "hello", "world"])), scatter(&reader));
+        note!(notes: (&writer).write_vectored(&[IoSlice::new(b"x"); 2000]), take(&reader, 4000).map(|it| it.len()));
+        // More than it holds, and then with no reader.
+        let count = spawn(move || read_all(reader.take(1 << 20)).unwrap().len());
+        note!(notes: (&writer).write_all(&vec![0; 1 << 20]));
+        note!(notes, plain: count.join().unwrap());
+        exercise_writing(notes, &writer);
+        note!(notes, ok: pipe());
+    }
 
-            let (sender, receiver) = channel(capacity);
-            let producer = spawn(move || (0..).find_map(|it| sender.send(it).err()).is_some());
-            note!(notes, plain: receiver.into_iter().take(5).collect::<Vec<_>>(), producer.join().unwrap());
+    fn standard_input(notes) {
+        let (reader, writer) = io::pipe().unwrap();
+        exercise_writing(notes, writer);
+        dup2_stdin(reader).unwrap();
+        exercise_reading(notes, stdin());
+
+        dup2_stdin(file_with(b"one\r\n\xff\ntwo\n\nthree\r\n\xff\nlast")).unwrap();
+        let (input, mut line) = (stdin(), String::new());
+        note!(notes, subjects: input);
+        note!(notes: input.read_line(&mut line), input.read_line(&mut line), stdin().read_line(&mut line));
+        note!(notes, plain: line, Vec::from_iter(input.lines().map(|it| it.map_err(|error| error.kind()))));
+
+        // `nohup` gives a program an input that is open only for writing.
+        let (_reader, writer) = io::pipe().unwrap();
+        for unreadable in [std::fs::File::create("/dev/null").unwrap().as_fd(), writer.as_fd()] {
+            dup2_stdin(unreadable).unwrap();
+            exercise_reading(notes, stdin());
         }
-    }
-
-    fn joins_and_scopes(notes) {
-        note!(notes, plain: message(spawn(|| panic!("on purpose")).join()));
-        note!(notes, plain: spawn(|| std::panic::panic_any(7)).join().unwrap_err().downcast::<i32>().ok());
-        note!(notes, plain: scope(|scope| scope.spawn(|| panic!("on purpose")).join().is_err()));
-        note!(notes, plain: panic_of(|| scope(|scope| { scope.spawn(|| panic!("child")); panic!("parent") })));
-        note!(notes, plain: panic_of(|| scope(|scope| drop(scope.spawn(|| panic!("on purpose"))))).contains("scoped"));
-        // A result that nobody joins has been dropped by the time that the scope returns.
-        let drops = Count::default();
-        scope(|scope| drop(scope.spawn(|| drop(scope.spawn(|| drops.on_drop())))));
-        note!(notes, plain: drops.get());
-
-        let mutex = Mutex::new(0);
-        let is_free = || mutex.try_lock().into_iter().count();
-        let guard = mutex.lock();
-        note!(notes, plain: is_free(), drop(guard), is_free());
+        dup2_stdin(std::fs::File::open("/").unwrap()).unwrap();
+        note!(notes: stdin().read_line(&mut String::new()));
     }
 }
