@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, IoSliceMut, Read};
 use std::iter;
 use std::sync::LazyLock;
 
+use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::stat::fstat;
 
 use super::as_file;
@@ -65,6 +66,10 @@ struct Unbuffered;
 
 impl Read for Unbuffered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // As in std, an input that is not open for reading is empty. `nohup` leaves such a one.
+        if !on_this_thread(is_open_for_reading) {
+            return Ok(0);
+        }
         // A file is always ready. What the poller refuses, and a plain thread, wait in the read.
         if on_this_thread(is_worth_polling)
             && let Ok(input) = NetFd::watch(io::stdin(), WaitReason::Descriptor)
@@ -74,6 +79,10 @@ impl Read for Unbuffered {
         // It may be a disk, or another process may have got there first.
         blocking(|| as_file(&io::stdin(), |mut file| file.read(buffer)))
     }
+}
+
+fn is_open_for_reading() -> bool {
+    fcntl(io::stdin(), FcntlArg::F_GETFL).is_ok_and(|it| it & libc::O_ACCMODE != libc::O_WRONLY)
 }
 
 fn is_worth_polling() -> bool {

@@ -327,7 +327,8 @@ fn closing_the_input_may_race_with_a_wait_and_with_a_kill() {
     alone(|| {
         run(procs(2), || {
             for is_killed in [false, true].repeat(20) {
-                let mut child = shell("read word; [ $word = right ]").stdin(Stdio::piped()).spawn().unwrap();
+                let mut child =
+                    shell("read word; [ $word = right ]").stdin(Stdio::piped()).spawn().unwrap();
                 let mut input = child.stdin.take().unwrap();
                 let (written, status) = netpoller::scope(|scope| {
                     let writer = scope.spawn(move || input.write_all(b"right"));

@@ -28,9 +28,14 @@ const NO_NAMESAKE: &str = "
 const OUR_OWN_METHODS: [&str; 5] =
     ["from_std", "close", "set_deadline", "set_read_deadline", "set_write_deadline"];
 
+/// These are std's own types, which we only export again.
+const FROM_STD: [&str; 5] =
+    ["RecvError", "RecvTimeoutError", "SendError", "TryRecvError", "TrySendError"];
+
 fn has_a_namesake(name: &str) -> bool {
     let (owner, method) = name.split_once("::").unwrap_or((name, ""));
     !OUR_OWN_METHODS.contains(&method)
+        && !FROM_STD.contains(&owner)
         && !NO_NAMESAKE.split_whitespace().any(|listed| listed == name || listed == owner)
 }
 
@@ -54,7 +59,8 @@ fn every_borrowed_name_is_exercised_by_a_script() {
     let Some(output) = output else { return };
     assert!(output.status.success());
     let text = String::from_utf8_lossy(&output.stdout);
-    let exercised = BTreeSet::from_iter(text.lines().filter_map(|it| it.strip_prefix("exercised ")));
+    let exercised =
+        BTreeSet::from_iter(text.lines().filter_map(|it| it.strip_prefix("exercised ")));
 
     let mut public = &PUBLIC_API.functions | &PUBLIC_API.types;
     for (owner, io_trait) in &PUBLIC_API.io_traits {

@@ -145,7 +145,8 @@ fn an_ignored_signal_is_heard_while_it_is_watched_and_is_then_ignored_again() {
         for signal in [Signal::SIGHUP, Signal::SIGTERM] {
             set_action(signal, SigHandler::SigIgn);
             let script = format!("kill -{} $$", signal as i32);
-            let ends_a_child = || !Command::new("sh").args(["-c", &script]).status().unwrap().success();
+            let ends_a_child =
+                || !Command::new("sh").args(["-c", &script]).status().unwrap().success();
             run(procs(1), || {
                 raise(signal as i32);
                 let signals = notify(&[signal as i32]).unwrap();

@@ -28,7 +28,7 @@ fn take(mut source: impl Read, room: usize) -> io::Result<Vec<u8>> {
     Ok(bytes[..count].into())
 }
 
-/// Every method of `Write`. What it writes is what `exercise_reading` expects.
+/// Every method of `Write`. `exercise_reading` takes these pieces alike, however they arrive.
 pub fn exercise_writing(notes: &mut Notes, mut sink: impl Write) {
     note!(notes, subjects: sink);
     note!(notes: sink.write(b""), sink.write_vectored(&[]), sink.write_all(b""), sink.write(b"abc"));
@@ -36,7 +36,7 @@ pub fn exercise_writing(notes: &mut Notes, mut sink: impl Write) {
     note!(notes: sink.write_fmt(format_args!("{:>9}", "end")), sink.flush());
 }
 
-/// Every method of `Read`, on a source that has all its bytes ready.
+/// Every method of `Read`.
 pub fn exercise_reading(notes: &mut Notes, mut source: impl Read) {
     note!(notes, subjects: source);
     let (mut exact, mut text, mut rest) = ([0; 4], String::from("kept"), vec![1]);
@@ -52,7 +52,7 @@ pub fn file_with(bytes: &[u8]) -> std::fs::File {
     file
 }
 
-fn exercise_streams<S: AsFd + AsRawFd>(
+fn exercise_streams<S: AsRawFd>(
     notes: &mut Notes,
     pair: fn() -> (S, S),
     shutdown: fn(&S, Shutdown) -> io::Result<()>,
@@ -60,8 +60,6 @@ fn exercise_streams<S: AsFd + AsRawFd>(
     for<'a> &'a S: Read + Write,
 {
     let (one, other) = pair();
-    // Or TCP might hold some of the bytes back. Other sockets refuse the option.
-    let _ = socket2::SockRef::from(&one).set_tcp_nodelay(true);
     exercise_writing(notes, &one);
     drop(one);
     exercise_reading(notes, &other);

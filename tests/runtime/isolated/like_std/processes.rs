@@ -42,7 +42,7 @@ scripts! {
         note!(notes, plain: command.env_remove("C"), command.current_dir("/"));
         note!(notes: command.output(), command.env_clear().env("B", "only").output());
         note!(notes: command.stdin(Stdio::null()).output(), command.stderr(Stdio::null()).output());
-        note!(notes: command.stdout(Stdio::null()).status(), command.spawn().and_then(|mut it| it.wait()));
+        note!(notes: command.stdout(Stdio::null()).output(), command.status(), command.spawn().and_then(|mut it| it.wait()));
 
         // A name that is set twice reaches the child once.
         note!(notes: Command::new("/usr/bin/env").env_clear().env("A", "1").env("A", "2").output());

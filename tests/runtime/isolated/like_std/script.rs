@@ -78,8 +78,9 @@ impl Script {
         let (expected, found) = (expected.results, self.notes_of_ours().results);
         assert!(!expected.is_empty() && expected.len() == found.len());
         let pairs = expected.iter().zip(&found).filter(|(std, ours)| std != ours);
-        let differences: Vec<_> =
-            pairs.map(|((call, std), (_, ours))| format!("{call}: std {std}, ours {ours}")).collect();
+        let differences: Vec<_> = pairs
+            .map(|((call, std), (_, ours))| format!("{call}: std {std}, ours {ours}"))
+            .collect();
         assert!(differences.is_empty(), "\n{}", differences.join("\n"));
     }
 }

@@ -26,7 +26,7 @@ scripts! {
             let producer = spawn(move || (0..).find_map(|it| sender.send(it).err()).is_some());
             note!(notes, plain: receiver.into_iter().take(5).collect::<Vec<_>>(), producer.join().unwrap());
         }
-        note!(notes, plain: channel(0).1.recv().map(|()| "a value"));
+        note!(notes, plain: channel(1).0.try_send(1).is_ok());
         let (sender, receiver) = channel(3);
         (1..=3).for_each(|it| sender.send(it).unwrap());
         let mut borrowing = (&receiver).into_iter();

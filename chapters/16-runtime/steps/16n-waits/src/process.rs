@@ -6,20 +6,22 @@ mod output;
 mod start;
 
 use std::ffi::OsStr;
-use std::io;
+use std::os::fd::AsFd;
 use std::path::Path;
 #[doc(no_inline)]
 pub use std::process::{ExitStatus, Output, Stdio};
+use std::{array, fmt, io};
 
 pub use self::child::{Child, ChildStderr, ChildStdin, ChildStdout};
+use crate::blocking::on_this_thread;
 use crate::sync::Context;
 
 /// As [`std::process::Command`].
-#[derive(Debug)]
 pub struct Command {
     inner: std::process::Command,
-    /// Which of the three standard streams `output` has had to set, and has put back to `inherit`.
-    was_put_back: [bool; 3],
+    /// `output` has to set the streams that the caller has not, and std cannot unset one. This
+    /// describes what we have left in the place of each.
+    stand_ins: [Option<String>; 3],
     context: Option<Context>,
 }
 
@@ -27,7 +29,7 @@ macro_rules! settings {
     ($($name:ident($($argument:ident: $type:ty),*) $(chooses $stream:literal)?;)*) => {$(
         #[doc = concat!("As [`std::process::Command::", stringify!($name), "`].")]
         pub fn $name(&mut self, $($argument: $type),*) -> &mut Command {
-            $(self.was_put_back[$stream] = false;)?
+            $(self.stand_ins[$stream] = None;)?
             self.inner.$name($($argument),*);
             self
         }
@@ -38,7 +40,7 @@ impl Command {
     /// Describes a child. Nothing is started yet.
     pub fn new(program: impl AsRef<OsStr>) -> Command {
         let inner = std::process::Command::new(program);
-        Command { inner, was_put_back: [false; 3], context: None }
+        Command { inner, stand_ins: Default::default(), context: None }
     }
 
     settings! {
@@ -62,6 +64,15 @@ impl Command {
 
     /// For the settings of [`CommandExt`](std::os::unix::process::CommandExt).
     pub fn as_std_mut(&mut self) -> &mut std::process::Command {
+        if self.stand_ins.iter().any(Option::is_some) {
+            // The caller may choose `inherit` too. A copy of our own stream does the same for the
+            // child, and can be told from that.
+            let copies = on_this_thread(|| {
+                [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()]
+                    .map(|ours| ours.try_clone_to_owned().map_or(Stdio::inherit(), Stdio::from))
+            });
+            self.set_stand_ins(self.unchosen_streams(), copies);
+        }
         &mut self.inner
     }
 
@@ -83,23 +94,28 @@ impl Command {
         let unchosen = self.unchosen_streams();
         self.set_streams(unchosen, [Stdio::null(), Stdio::piped(), Stdio::piped()]);
         let child = self.spawn();
-        self.set_streams(unchosen, [Stdio::inherit(), Stdio::inherit(), Stdio::inherit()]);
-        self.was_put_back = unchosen;
+        self.set_stand_ins(unchosen, [Stdio::inherit(), Stdio::inherit(), Stdio::inherit()]);
         child?.wait_with_output()
     }
 
     /// The caller may have chosen one through `as_std_mut`, and only std's `Debug` tells of that.
-    fn unchosen_streams(&self) -> [bool; 3] {
+    fn describe_streams(&self) -> [Option<String>; 3] {
         let fields = format!("{:#?}", self.inner);
-        std::array::from_fn(|index| {
-            let name = ["stdin", "stdout", "stderr"][index];
-            match fields.split_once(&format!("\n    {name}: Some(")) {
-                None => true,
-                Some((_, rest)) => {
-                    self.was_put_back[index] && rest.trim_start().starts_with("Inherit")
-                }
-            }
+        ["stdin", "stdout", "stderr"].map(|name| {
+            let (_, rest) = fields.split_once(&format!("\n    {name}: Some("))?;
+            Some(rest.split_once("\n    )")?.0.to_owned())
         })
+    }
+
+    fn unchosen_streams(&self) -> [bool; 3] {
+        let streams = self.describe_streams();
+        array::from_fn(|index| streams[index].is_none() || streams[index] == self.stand_ins[index])
+    }
+
+    fn set_stand_ins(&mut self, which: [bool; 3], streams: [Stdio; 3]) {
+        self.set_streams(which, streams);
+        let mut streams = self.describe_streams();
+        self.stand_ins = array::from_fn(|index| streams[index].take_if(|_| which[index]));
     }
 
     fn set_streams(&mut self, which: [bool; 3], [input, output, errors]: [Stdio; 3]) {
@@ -112,5 +128,11 @@ impl Command {
         if which[2] {
             self.inner.stderr(errors);
         }
+    }
+}
+
+impl fmt::Debug for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.inner.fmt(formatter)
     }
 }

@@ -51,8 +51,8 @@ struct State {
     is_abandoned: bool,
     /// How many ways there are left to cancel it: through its own `Context`, and from above.
     cancellers: u8,
-    /// Whether it was made for `on_cancel`, whose task is then the only one that hears it.
-    is_private: bool,
+    /// Whether the task of an `on_cancel` is there for it. Nobody else then hears it.
+    has_action: bool,
 }
 
 impl Context {
@@ -157,12 +157,15 @@ impl Context {
         let handle = OnCancel { wait: self.child(), claim: Claim::default() };
         let (node, done, claim) =
             (handle.wait.node.clone(), handle.wait.done(), handle.claim.clone());
-        node.state.lock().unwrap().is_private = true;
+        node.state.lock().unwrap().has_action = true;
         job::start_duty(move || {
             // Shutdown may end this wait, and find the action due all the same.
             let _ =
                 catch_unwind(AssertUnwindSafe(|| done.recv_until(None, WaitReason::Cancellation)));
-            let is_due = node.cause(&node.state.lock().unwrap()).is_some();
+            let mut state = node.state.lock().unwrap();
+            let is_due = node.cause(&state).is_some();
+            state.has_action = is_due;
+            drop(state);
             if is_due && claim.take() {
                 action();
             }
@@ -231,7 +234,7 @@ impl Drop for Canceller {
             state.cancellers -= 1;
             if state.cancellers == 0 && state.cause.is_none() && node.deadline.is_none() {
                 nodes.extend(state.children.iter().map(|(_, child)| child.clone()));
-                if state.is_private {
+                if state.has_action {
                     state.sender = None;
                 }
             }
@@ -257,9 +260,11 @@ pub struct OnCancel {
 }
 
 impl OnCancel {
-    /// Calls the action off, and ends its task. Returns `false` if the action has begun.
+    /// Calls the action off, and ends its task. Returns `false` if it is too late: the context has
+    /// been cancelled, so the action has begun or is about to.
     pub fn stop(self) -> bool {
-        let is_in_time = self.claim.take();
+        let is_due = self.wait.is_cancelled() && self.wait.node.state.lock().unwrap().has_action;
+        let is_in_time = !is_due && self.claim.take();
         self.wait.cancel();
         is_in_time
     }
