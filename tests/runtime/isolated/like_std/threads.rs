@@ -29,7 +29,7 @@ scripts! {
         note!(notes, plain: channel(1).0.try_send(1).is_ok());
         let (sender, receiver) = channel(3);
         (1..=3).for_each(|it| sender.send(it).unwrap());
-        let mut borrowing = (&receiver).into_iter();
+        let mut borrowing = IntoIterator::into_iter(&receiver);
         note!(notes, subjects: borrowing);
         note!(notes, plain: borrowing.next(), borrowing.size_hint());
         // One that has come up empty goes on when there is more.
