@@ -14,7 +14,7 @@ tests=(cargo test --profile optimised --package netpoller --package chapter-test
 # Whatever the guest would build is built here first, by a short run of the same thing.
 "${tests[@]}" -- examples::
 cargo test --profile optimised --package netpoller --package chapter-tests --test isolated every_public
-cargo lab tour >/dev/null
+cargo lab tour --steps >/dev/null
 
 version=${image#linux-image-}
 depmod --basedir "$guest/package" "$version"
@@ -42,7 +42,7 @@ $(export -p | grep -E ' (PATH|HOME|CHAPTERS|CARGO_\w+|RUSTUP_\w+)=')
 export CARGO_NET_OFFLINE=true CARGO_TERM_COLOR=never WATCHDOG_SECONDS=900
 cd $PWD; ulimit -n 65536; uname -r
 ${tests[*]}; status=\$?
-cargo lab tour && echo "the guest's verdict: \$status"
+cargo lab tour --steps && echo "the guest's verdict: \$status"
 /bin/busybox poweroff -f
 END
 

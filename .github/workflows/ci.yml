@@ -31,7 +31,7 @@ jobs:
       - run: rustup default stable && rustup update stable
       - run: cargo test --workspace --no-fail-fast
       - run: cargo test --release --package netpoller --package chapter-tests --no-fail-fast
-      - run: cargo lab tour
+      - run: cargo lab tour --steps
 
   # Only chapter 18 is written for Windows.
   windows:
@@ -70,7 +70,7 @@ jobs:
           usesh: true
           copyback: false
           prepare: pkg install -y git rust
-          run: cargo test --workspace --no-fail-fast && cargo lab tour
+          run: cargo test --workspace --no-fail-fast && cargo lab tour --steps
 
   book:
     runs-on: ubuntu-24.04

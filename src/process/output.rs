@@ -2,6 +2,7 @@
 //! pipes and for a cancellation.
 
 use std::io::{self, ErrorKind, Read};
+use std::mem;
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Output};
@@ -35,11 +36,7 @@ pub fn collect(
     // Both at once, since the child may fill either pipe while we wait at the other.
     while is_any_open(&mut stdout, &mut stderr)? && !is_cancelled() {
         let mut cancelled = done.as_ref().map(Receiving::new);
-        select_as(
-            &mut [&mut stdout, &mut stderr, &mut cancelled],
-            Duration::MAX,
-            WaitReason::Process,
-        );
+        wait_for_any(&mut [&mut stdout, &mut stderr, &mut cancelled], Duration::MAX);
     }
     let status = wait()?;
 
@@ -53,13 +50,17 @@ pub fn collect(
         if is_whole || has_passed(Some(deadline)) {
             break is_whole;
         }
-        select_as(&mut [&mut stdout, &mut stderr], deadline - Instant::now(), WaitReason::Process);
+        wait_for_any(&mut [&mut stdout, &mut stderr], deadline - Instant::now());
     };
     if !is_whole && !was_killed {
         // Nothing in the status would tell the caller that there was more.
         context.map_or(Ok(()), Context::check)?;
     }
     Ok(Output { status, stdout: stdout.bytes, stderr: stderr.bytes })
+}
+
+fn wait_for_any(cases: &mut [&mut dyn Case], timeout: Duration) {
+    select_as(cases, timeout, WaitReason::Process);
 }
 
 /// Fails if either has.
@@ -118,7 +119,7 @@ impl<T: AsFd> Case for Drain<T> {
     /// An event is only a reason for another attempt.
     fn withdraw(&mut self) -> bool {
         if let Some(Pollable { fd }) = &self.pipe
-            && std::mem::take(&mut self.is_waiting)
+            && mem::take(&mut self.is_waiting)
         {
             fd.desc.slot(Direction::Read).clear();
             fd.scheduler.netpoll.remove_waiter();

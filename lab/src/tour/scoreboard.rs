@@ -217,6 +217,12 @@ mod tests {
     }
 
     #[test]
+    fn the_books_scoreboard_has_todays_columns() {
+        let recorded = include_str!("../../../book/transcripts/00-tour.txt").replace("\r\n", "\n");
+        assert!(recorded.contains(&*console::strip_ansi_codes(&headings())));
+    }
+
+    #[test]
     fn every_cell_without_a_figure_has_its_reason() {
         let board = board(&[1, 2, 3, 7], |it| match it.name {
             "crowd" => Outcome::Absent { reason: "no count".into() },

@@ -298,6 +298,13 @@ const IDLE: Subject = Subject {
             symptom: DEADLOCK,
         },
         Mutant {
+            name: "a_refusal_does_not_look_at_the_reserve_again",
+            from: "if !scheduler.threads.reserve.is_empty()",
+            to: "if false",
+            model: "a_worker_that_joins_the_reserve_as_a_thread_is_refused_is_called_up",
+            symptom: DEADLOCK,
+        },
+        Mutant {
             name: "sysmon_is_not_woken",
             from: "self.became_busy.notify_one();",
             to: "",

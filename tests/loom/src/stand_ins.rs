@@ -11,6 +11,11 @@ pub mod clock {
 }
 
 pub mod task {
+    pub enum Phase {
+        Hurrying,
+        Leaking,
+    }
+
     pub mod status {
         #[derive(Clone, Copy)]
         pub enum WaitReason {
@@ -51,11 +56,27 @@ pub mod scheduler {
         /// Says whether it could.
         fn start_worker(self: Arc<Self>) -> bool;
         fn interrupt_poller(&self);
+        fn has_reserve(&self) -> bool;
     }
 
     #[derive(Default)]
     pub struct Scheduler {
         pub netpoll: Netpoll,
+        pub threads: Threads,
+    }
+
+    #[derive(Default)]
+    pub struct Threads {
+        pub reserve: Reserve,
+    }
+
+    #[derive(Default)]
+    pub struct Reserve(pub Option<Weak<dyn Os>>);
+
+    impl Reserve {
+        pub fn is_empty(&self) -> bool {
+            !self.0.as_ref().and_then(Weak::upgrade).is_some_and(|os| os.has_reserve())
+        }
     }
 
     /// The models deliver events themselves.
@@ -141,6 +162,25 @@ pub mod scheduler {
         }
     }
 
+    /// No model shuts down.
+    pub mod grace {
+        use std::time::Duration;
+
+        pub const GRACE: Duration = Duration::ZERO;
+
+        pub fn not_before<T>(_: crate::stand_ins::task::Phase, call: impl FnOnce() -> T) -> T {
+            call()
+        }
+
+        pub fn before_write() -> std::io::Result<()> {
+            Ok(())
+        }
+
+        pub fn is_stopping() -> bool {
+            false
+        }
+    }
+
     pub mod preempt {
         pub fn safe_point() {}
 
@@ -167,14 +207,24 @@ pub mod platform {
         }
     }
 
-    pub mod thread {
-        pub fn has_children() -> bool {
-            false
+    pub mod process {
+        pub fn without_forking<T>(open: impl FnOnce() -> T) -> T {
+            open()
         }
     }
 }
 
-pub mod net {}
+pub mod net {
+    pub mod nonblocking {
+        pub struct Nonblocking;
+
+        impl Nonblocking {
+            pub fn set(_: std::os::fd::BorrowedFd, _undo: bool) -> std::io::Result<Nonblocking> {
+                Ok(Nonblocking)
+            }
+        }
+    }
+}
 
 pub mod netpoll {}
 

@@ -21,7 +21,9 @@ fn example(name: &str) -> Program {
     static BUILT: LazyLock<HashMap<String, Program>> = LazyLock::new(|| {
         let build = Build::like_this_program(Catalogue::find().unwrap().root());
         let mut cargo = build.cargo_in_workspace().unwrap();
-        cargo.args(["http", "kv", "proxy", "websocket"].map(|name| format!("--example={name}")));
+        cargo.args(
+            ["http", "idioms", "kv", "proxy", "websocket"].map(|name| format!("--example={name}")),
+        );
         build.executables(cargo).unwrap()
     });
     BUILT[name].with_args(["--procs", "2"])

@@ -15,7 +15,7 @@ use super::scheduler::idle::Idle;
 use crate::explore::with_preemptions;
 use crate::primitives::atomic::AtomicUsize;
 use crate::stand_ins::scheduler::processor::Processor;
-use crate::stand_ins::scheduler::{Netpoll, Os, Scheduler};
+use crate::stand_ins::scheduler::{Netpoll, Os, Reserve, Scheduler, Threads};
 
 #[derive(Clone)]
 struct Runtime(Arc<Shared>);
@@ -25,6 +25,8 @@ struct Shared {
     idle: Idle,
     /// std's, since it is no part of the model.
     unstarted_workers: AtomicIsize,
+    /// Whether a worker is in the reserve. It is looked at only when there is no room for a thread.
+    reserve: Mutex<bool>,
     /// Relaxed, like the global queue's length, so only the protocol's fences order it.
     queued: AtomicUsize,
     kernel: Mutex<Kernel>,
@@ -45,8 +47,13 @@ struct Kernel {
 
 impl Os for Shared {
     fn start_worker(self: Arc<Shared>) -> bool {
-        let has_room = self.unstarted_workers.fetch_sub(1, Relaxed) > 0;
+        let has_room = self.unstarted_workers.fetch_sub(1, Relaxed) > 0
+            || mem::take(&mut *self.reserve.lock().unwrap());
         has_room.then(|| thread::spawn(move || Runtime(self).work())).is_some()
+    }
+
+    fn has_reserve(&self) -> bool {
+        *self.reserve.lock().unwrap()
     }
 
     fn interrupt_poller(&self) {
@@ -58,10 +65,21 @@ impl Os for Shared {
 impl Runtime {
     /// There are just enough workers for each task to have one.
     fn start(procs: usize, tasks: usize) -> Runtime {
+        let Runtime(shared) = Runtime::with_room_for(tasks, procs, tasks);
+        shared.idle.add_free_worker();
+        shared.clone().start_worker();
+        Runtime(shared)
+    }
+
+    fn with_room_for(workers: usize, procs: usize, tasks: usize) -> Runtime {
         let shared = Arc::new_cyclic(|this: &Weak<Shared>| Shared {
-            scheduler: Arc::new(Scheduler { netpoll: Netpoll(Some(this.clone())) }),
+            scheduler: Arc::new(Scheduler {
+                netpoll: Netpoll(Some(this.clone())),
+                threads: Threads { reserve: Reserve(Some(this.clone())) },
+            }),
             idle: Idle::new((0..procs).map(|_| Box::default()).collect()),
-            unstarted_workers: (tasks as isize).into(),
+            unstarted_workers: (workers as isize).into(),
+            reserve: Mutex::new(false),
             queued: AtomicUsize::new(0),
             kernel: Mutex::default(),
             kernel_has_news: Condvar::new(),
@@ -70,8 +88,6 @@ impl Runtime {
             task_started: Condvar::new(),
             hands_off: tasks > procs,
         });
-        shared.idle.add_free_worker();
-        shared.clone().start_worker();
         Runtime(shared)
     }
 
@@ -93,7 +109,8 @@ impl Runtime {
 
     /// As `worker::run`.
     fn work(&self) {
-        while let Some(processor) = self.0.idle.wait_for_processor(&self.0.scheduler, || self.sleep_in_poller())
+        while let Some(processor) =
+            self.0.idle.wait_for_processor(&self.0.scheduler, || self.sleep_in_poller())
         {
             self.run_tasks(processor);
         }
@@ -243,5 +260,18 @@ pub fn sysmon_wakes_when_a_processor_is_busy() {
         runtime.tell_kernel(|kernel| kernel.events += 1);
         assert!(runtime.0.idle.wait_until_busy());
         runtime.run_task();
+    });
+}
+
+/// Sysmon would ask again, and hide it if this were not so.
+pub fn a_worker_that_joins_the_reserve_as_a_thread_is_refused_is_called_up() {
+    with_preemptions(3, || {
+        let runtime = Runtime::with_room_for(0, 1, 1);
+        let producer = runtime.clone();
+        thread::spawn(move || producer.inject());
+        *runtime.0.reserve.lock().unwrap() = true;
+        // With the processor still idle this starts a poller, and otherwise a worker for the offer.
+        runtime.0.idle.retry_offers(&runtime.0.scheduler);
+        runtime.wait_until_unstarted(0);
     });
 }

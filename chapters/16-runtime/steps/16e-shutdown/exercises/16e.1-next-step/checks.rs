@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use ch16e_shutdown::sync::{Sender, channel};
-use ch16e_shutdown::{Runtime, scope, select, sleep, spawn};
+use ch16e_shutdown::{Runtime, blocking, scope, select, sleep, spawn};
 use exercise_kit::{Result, ensure, watched};
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -83,6 +83,36 @@ fn a_leaked_task_takes_nothing_more() -> Result<()> {
         default => None,
     };
     ensure!(found == Some(1), "the leaked task swallowed the message");
+    Ok(())
+}
+
+/// A destructor starts a task that has to wait, and waits for it in turn.
+#[test]
+fn a_destructors_helper_runs_as_usual() -> Result<()> {
+    let log = shut_down_with(|ready, log| {
+        let _guard = OnDrop(|| {
+            if spawn(|| sleep(PAUSE)).join().is_ok() {
+                let _ = log.send("helped");
+            }
+        });
+        wait_for_shutdown(&ready);
+    })?;
+    ensure!(log == ["helped"], "the helper was stopped before its work was done");
+    Ok(())
+}
+
+/// Shutdown begins during a blocking call. The task must see what the call returned, and stop later.
+#[test]
+fn a_blocking_call_gives_its_result() -> Result<()> {
+    let log = shut_down_with(|ready, log| {
+        let _ = log.send(blocking(|| {
+            let _ = ready.send(());
+            std::thread::sleep(3 * PAUSE);
+            "result"
+        }));
+        sleep(Duration::MAX);
+    })?;
+    ensure!(log == ["result"], "the task was unwound with the call's result in its hand");
     Ok(())
 }
 
