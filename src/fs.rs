@@ -8,7 +8,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::path::Path;
 
 use crate::blocking;
-use crate::scheduler::grace::{before_write, not_before};
+use crate::scheduler::grace::{after_write, not_before};
+use crate::scheduler::preempt::safe_point;
 use crate::task::Phase;
 
 /// As [`std::fs::read`].
@@ -63,10 +64,10 @@ impl From<std::fs::File> for File {
     }
 }
 
-/// Shutdown never unwinds a write to a file, even one that has to wait for a thread.
-fn write_whole(write: impl FnOnce() -> io::Result<usize>) -> io::Result<usize> {
-    before_write()?;
-    not_before(Phase::Leaking, || blocking(write))
+/// Shutdown never cuts a write to a file short, even one that has to wait for a thread.
+fn write_whole(length: usize, write: impl FnOnce() -> io::Result<usize>) -> io::Result<usize> {
+    let count = not_before(Phase::Leaking, || blocking(write)).inspect_err(|_| safe_point())?;
+    Ok(after_write(count, length))
 }
 
 macro_rules! file_io {
@@ -91,11 +92,12 @@ macro_rules! file_io {
 
         impl Write for $file {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                write_whole(|| (&self.0).write(bytes))
+                write_whole(bytes.len(), || (&self.0).write(bytes))
             }
 
             fn write_vectored(&mut self, buffers: &[io::IoSlice]) -> io::Result<usize> {
-                write_whole(|| (&self.0).write_vectored(buffers))
+                let length = buffers.iter().map(|buffer| buffer.len()).sum();
+                write_whole(length, || (&self.0).write_vectored(buffers))
             }
 
             fn flush(&mut self) -> io::Result<()> {

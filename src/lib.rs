@@ -53,10 +53,10 @@
 //! | a permit for a thread | its holder may wait for a program's lock, which is why `max_threads` is a limit that a program can meet |
 //! | the orphans; the watched signals | |
 //! | a child process; a context's node | a parent node comes before its child |
-//! | a channel; a semaphore's or a condition's waiters; a job's outcome | one at a time, and released before anyone is woken |
+//! | a channel; the waiters of a semaphore, a condition, a group or a `RwLock`; a job's outcome | one at a time, and released before anyone is woken |
 //! | the idle processors and workers | |
 //! | the poller's descriptors; then its sockets, or macOS's `FORKING` | |
-//! | a shard of timers or of the registry; the global queue; the reserve; the stack pool; the list of threads; the users of `O_NONBLOCK` | one at a time |
+//! | a shard of timers or of the registry; the global queue; the reserve; the stack pool; the list of threads; the users of `O_NONBLOCK`; the spare tasks; a socket's limits; a lease's clock | one at a time |
 
 // Elsewhere the modules are left out, or their errors would hide the one that explains them.
 cfg_if::cfg_if! {

@@ -119,11 +119,11 @@ impl Runtime {
     /// At shutdown every other task is unwound, once, so destructors run. If `first` panicked, the
     /// panic then carries on from here.
     ///
-    /// - **Where.** At a call that yields, spawns, or may wait for someone else, and before that call
-    ///   has taken anything. A write, or a call of [`blocking`](crate::blocking()), is left to end.
-    ///   A task that makes only those has a tenth of a second. Then one write fails, so that it can
-    ///   return, or `blocking` is unwound before it begins. A write whose peer takes nothing for as
-    ///   long is unwound too.
+    /// - **Where.** At a call that yields, spawns, or may wait for someone else, or at its `try_`
+    ///   form, and before that call has taken anything. A write, or a call of
+    ///   [`blocking`](crate::blocking()), is left to end. A task that makes only those has a tenth of
+    ///   a second, and is then unwound after a whole write or before a `blocking` call. A write that
+    ///   has waited as long for its peer counts as a wait, since the peer may never read.
     /// - **In what order.** Scoped children go before their parent. Tasks that a destructor starts
     ///   run as usual, and so does what the runtime owes, such as killing a cancelled child. They
     ///   are unwound last, if they have not ended.

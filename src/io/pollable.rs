@@ -99,14 +99,15 @@ macro_rules! descriptor_io {
 
         impl<T: AsFd> Write for $pollable {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                self.write_with(|inner| as_file(inner, |mut file| file.write(bytes)))
+                self.fd.write(bytes.len(), |inner| as_file(inner, |mut file| file.write(bytes)))
             }
 
             fn write_vectored(&mut self, buffers: &[IoSlice]) -> io::Result<usize> {
                 if let Some(first) = one_at_a_time(buffers) {
                     return self.write(&buffers[first]);
                 }
-                self.write_with(|inner| as_file(inner, |mut file| file.write_vectored(buffers)))
+                let length = buffers.iter().map(|buffer| buffer.len()).sum();
+                self.fd.write(length, |inner| as_file(inner, |mut file| file.write_vectored(buffers)))
             }
 
             fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {

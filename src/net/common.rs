@@ -149,7 +149,7 @@ macro_rules! stream_io {
 
         impl io::Write for $stream {
             fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                self.0.retry(Direction::Write, |mut socket| socket.write(descriptor::clip(bytes)))
+                self.0.write(bytes.len(), |mut socket| socket.write(descriptor::clip(bytes)))
             }
 
             fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -161,7 +161,8 @@ macro_rules! stream_io {
                     return self.write(&buffers[first]);
                 }
                 let socket = std::os::fd::AsFd::as_fd(self);
-                self.0.retry(Direction::Write, |_| descriptor::send_vectored(socket, buffers))
+                let length = buffers.iter().map(|buffer| buffer.len()).sum();
+                self.0.write(length, |_| descriptor::send_vectored(socket, buffers))
             }
 
             fn flush(&mut self) -> io::Result<()> {

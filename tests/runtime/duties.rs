@@ -110,7 +110,8 @@ fn write_until_shutdown<W: Write>(
     run(procs(2), || {
         spawn(move || {
             let mut writer = BufWriter::with_capacity(256, open());
-            while writer.write_all(LINE).is_ok() {
+            loop {
+                writer.write_all(LINE).unwrap();
                 if its_accepted.add().is_multiple_of(100) {
                     between();
                 }
@@ -159,6 +160,79 @@ fn a_write_that_is_parked_when_shutdown_begins_ends_if_it_gets_room() {
         parked(move || ours.write_all(LINE).is_ok())
     });
     assert!(writer.join().unwrap());
+}
+
+#[test]
+fn a_buffer_that_is_dropped_late_in_shutdown_is_flushed() {
+    let (path, started) = (Arc::new(unused_path()), Count::default());
+    run(procs(2), || {
+        let (path, its_started) = (path.clone(), started.clone());
+        spawn(move || {
+            let mut writer = BufWriter::new(netpoller::fs::File::create(&*path).unwrap());
+            writer.write_all(LINE).unwrap();
+            blocking(|| (its_started.add(), thread::sleep(ms(300))));
+        });
+        sleep_until(|| started.get() == 1);
+    });
+    assert_eq!(fs::read(&*path).unwrap(), LINE);
+}
+
+#[test]
+fn many_who_queue_to_write_to_a_peer_that_never_reads_are_all_unwound() {
+    let drops = Count::default();
+    run(in_order(), || {
+        let pair = Arc::new(UnixStream::pair().unwrap());
+        for _ in 0..2000 {
+            let (pair, witness) = (pair.clone(), drops.on_drop());
+            spawn(move || (witness, (&pair.0).write_all(&[0; 8192])));
+        }
+        sleep_until(|| netpoller::stats().unwrap().io_waiters > 0);
+        sleep(ms(20));
+    });
+    assert_eq!(drops.get(), 2000);
+}
+
+#[test]
+fn a_task_that_outlives_the_destructor_or_action_that_started_it_is_not_spared() {
+    let drops = Count::default();
+    run(in_order(), || {
+        let respawn = || {
+            let mut witness = Some(drops.on_drop());
+            move || {
+                let witness = witness.take();
+                spawn(move || (witness, sleep(HOUR)));
+            }
+        };
+        let (guard, context) = (OnDrop(respawn()), Context::new());
+        spawn(move || (guard, panic::resume_unwind(Box::new("quietly"))));
+        context.on_cancel(respawn());
+        context.cancel();
+        sleep(ms(1));
+        sleep_until(|| netpoller::stats().unwrap().tasks == 3);
+        // While this one is stuck, no task that is spared is stopped.
+        at_shutdown(|| sleep(HOUR));
+    });
+    assert_eq!(drops.get(), 2);
+}
+
+#[test]
+fn a_parent_that_waits_for_its_children_holds_nothing_that_they_need() {
+    let ticked = Count::default();
+    let its_ticked = ticked.clone();
+    run(in_order(), || {
+        parked(move || {
+            let ticker = netpoller::sync::tick(ms(20));
+            scope(|scope| {
+                scope.spawn(|| {
+                    let _guard = OnDrop(|| _ = (ticker.recv(), its_ticked.add()));
+                    sleep(HOUR);
+                });
+                ticker.iter().count()
+            })
+        });
+        sleep(ms(1));
+    });
+    assert_eq!(ticked.get(), 1);
 }
 
 #[test]

@@ -172,8 +172,10 @@ pub mod scheduler {
             call()
         }
 
-        pub fn before_write() -> std::io::Result<()> {
-            Ok(())
+        pub fn safe_point_from(_: crate::stand_ins::task::Phase) {}
+
+        pub fn after_write(count: usize, _length: usize) -> usize {
+            count
         }
 
         pub fn is_stopping() -> bool {

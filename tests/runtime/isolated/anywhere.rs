@@ -179,10 +179,7 @@ fn all_are_stopped(rounds: u64, delay: Option<u64>) {
                 tasks
             });
             for task in tasks {
-                match task.join() {
-                    Ok(outcome) => assert_mentions(outcome.unwrap_err(), "shut down"),
-                    unwound => assert_mentions(message(unwound), "shut down"),
-                }
+                assert_mentions(message(task.join()), "shut down");
             }
         }
         // Those that were leaked make their calls meanwhile.

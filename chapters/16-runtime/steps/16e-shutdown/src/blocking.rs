@@ -2,8 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::scheduler::grace::not_before;
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::grace::safe_point_from;
 use crate::scheduler::worker::with_worker;
 use crate::task::{self, Phase, Task};
 
@@ -19,13 +18,13 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
     if task::with_running(|task| task.is_blocking.get()) != Some(false) {
         return on_this_thread(call);
     }
-    not_before(Phase::Hurrying, safe_point);
+    safe_point_from(Phase::Hurrying);
     task::with_running(enter);
     // Caught, so that a task does not go on unwinding as if it were still inside.
     let result = on_this_thread(|| panic::catch_unwind(AssertUnwindSafe(call)));
     task::with_running(leave);
     // The call has been made, and the task must get to see its result.
-    not_before(Phase::Leaking, safe_point);
+    safe_point_from(Phase::Leaking);
     result.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 

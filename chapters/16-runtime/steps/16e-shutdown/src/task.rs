@@ -11,7 +11,6 @@ pub mod waker;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
 use std::{ptr, thread};
 
 use self::coroutine::Coroutine;
@@ -79,8 +78,6 @@ pub struct Task {
     pub is_blocking: Cell<bool>,
     /// The first phase in which the call that it is making may be unwound.
     pub unwinds_from: Cell<Phase>,
-    /// When shutdown made one of its writes fail.
-    pub write_failed_at: Cell<Option<Instant>>,
 }
 
 // SAFETY: the body is `Send`, and the caller of `run` answers for what it puts on its stack.
@@ -99,7 +96,6 @@ impl Task {
             pause: Cell::default(),
             is_blocking: Cell::new(false),
             unwinds_from: Cell::new(Phase::Unwinding),
-            write_failed_at: Cell::new(None),
         })
     }
 

@@ -13,7 +13,6 @@ pub mod waker;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
 use std::{ptr, thread};
 
 use self::coroutine::Coroutine;
@@ -89,8 +88,6 @@ pub struct Task {
     pub is_blocking: Cell<bool>,
     /// The first phase in which the call that it is making may be unwound.
     pub unwinds_from: Cell<Phase>,
-    /// When shutdown made one of its writes fail.
-    pub write_failed_at: Cell<Option<Instant>>,
     /// Whether it may run only on the thread that shutdown keeps for unwinding.
     pub is_on_unwinder: Cell<bool>,
 }
@@ -112,7 +109,6 @@ impl Task {
             pause: Cell::default(),
             is_blocking: Cell::new(false),
             unwinds_from: Cell::new(Phase::Unwinding),
-            write_failed_at: Cell::new(None),
             is_on_unwinder: Cell::new(false),
         })
     }

@@ -3,8 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use crate::scheduler::grace::not_before;
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::grace::{not_before, safe_point_from};
 use crate::scheduler::trace::Event;
 use crate::scheduler::worker::{Worker, with_worker};
 use crate::task::status::{Activity, WaitReason};
@@ -34,7 +33,7 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
     task::with_running(leave);
     drop(permit);
     // The call has been made, and the task must get to see its result.
-    not_before(Phase::Leaking, safe_point);
+    safe_point_from(Phase::Leaking);
     result.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 

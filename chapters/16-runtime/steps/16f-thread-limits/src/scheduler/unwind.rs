@@ -25,11 +25,17 @@ enum Step {
     Leak,
 }
 
-/// Never returns if the runtime wants the calling task to stop. `held` is dropped either way.
+/// Never returns if the runtime wants the calling task to stop.
 pub fn stop_if_asked<T>(held: T) -> T {
+    let mut step = next_step(true);
+    if matches!(step, Step::CarryOn) {
+        return held;
+    }
+    // Our children's destructors may need it, and a task that is leaked drops nothing.
+    drop(held);
     loop {
-        match next_step(true) {
-            Step::CarryOn => return held,
+        match step {
+            Step::CarryOn => unreachable!("shutdown does not change its mind"),
             Step::WaitForChildren => park_until(None),
             Step::MoveToUnwinder => {
                 task::with_running(|task| task.is_on_unwinder.set(true));
@@ -37,13 +43,13 @@ pub fn stop_if_asked<T>(held: T) -> T {
             }
             Step::Unwind => unwind(),
             Step::Leak => {
-                drop(held);
                 note_leak();
                 // A task that may not switch takes its thread with it.
                 let _ = task::suspend(Pause::Leak);
                 sleep_for_ever()
             }
         }
+        step = next_step(true);
     }
 }
 
@@ -89,17 +95,19 @@ pub fn is_due_to_unwind(task: &Task) -> bool {
     let has_had_its_turn = task.waker.was_unwound.load(Relaxed) || !task.may_switch();
     task.scheduler.shutdown.has_reached(task.unwinds_from.get())
         && !has_had_its_turn
-        && !task.waker.is_spared.load(Relaxed)
+        && task.waker.spared_for().is_none()
 }
 
-/// Whether the caller is one of this runtime's destructors, or is working for one.
-pub fn is_clearing_up(scheduler: &Arc<Scheduler>) -> bool {
-    let is_clearing_up = |task: &Task| {
+/// The id of the task whose destructor the caller is, or is working for.
+pub fn who_is_clearing_up(scheduler: &Arc<Scheduler>) -> Option<u64> {
+    let find = |task: &Task| {
+        if !Arc::ptr_eq(&task.scheduler, scheduler) {
+            return None;
+        }
         let is_unwinding = thread::panicking() || task.waker.was_unwound.load(Relaxed);
-        let is_ours = Arc::ptr_eq(&task.scheduler, scheduler);
-        is_ours && (is_unwinding || task.waker.is_spared.load(Relaxed))
+        if is_unwinding { Some(task.id) } else { task.waker.spared_for() }
     };
-    task::with_running(is_clearing_up).unwrap_or(false)
+    task::with_running(find).flatten()
 }
 
 fn unwind() -> ! {

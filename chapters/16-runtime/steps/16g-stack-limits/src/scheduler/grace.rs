@@ -3,11 +3,10 @@
 //! If a write unwinds, a `BufWriter` above it cannot know how much was sent, and throws away what
 //! it holds. So a task is left to finish such calls, and to come to a wait.
 
-use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::preempt::{has_news, safe_point};
-use super::unwind::{SHUT_DOWN, is_due_to_unwind};
+use super::unwind::is_due_to_unwind;
 use crate::task::{self, Phase, Task};
 
 /// How long a task is given to come to a wait, and a write to find room.
@@ -22,25 +21,20 @@ pub fn not_before<T>(phase: Phase, call: impl FnOnce() -> T) -> T {
     value
 }
 
-/// The safe point at the start of a write. A task that does nothing else must still be stopped, so
-/// one of its writes fails. Those after it work, since a buffer is flushed as it is dropped.
-pub fn before_write() -> io::Result<()> {
-    if !has_news() {
-        return Ok(());
+/// A safe point that does not unwind the task before `phase`.
+pub fn safe_point_from(phase: Phase) {
+    if has_news() {
+        not_before(phase, safe_point);
     }
-    not_before(Phase::Leaking, safe_point);
-    if not_before(Phase::Hurrying, is_stopping) {
-        match task::with_running(|task| task.write_failed_at.get()).flatten() {
-            None => {
-                task::with_running(|task| task.write_failed_at.set(Some(Instant::now())));
-                return Err(io::Error::other(SHUT_DOWN));
-            }
-            // It has ignored the error.
-            Some(failed_at) if failed_at.elapsed() >= GRACE => safe_point(),
-            Some(_) => {}
-        }
+}
+
+/// Passes on the result of writing `length` bytes. A task that does nothing but write must still
+/// be stopped, and the one moment when that loses nothing is when all that it gave us has gone.
+pub fn after_write(count: usize, length: usize) -> usize {
+    if count == length {
+        safe_point_from(Phase::Hurrying);
     }
-    Ok(())
+    count
 }
 
 /// Whether a safe point would now unwind the caller.

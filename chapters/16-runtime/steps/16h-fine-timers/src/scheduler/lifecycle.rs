@@ -3,9 +3,8 @@
 use std::io;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::unwind::is_clearing_up;
+use super::unwind::who_is_clearing_up;
 use super::worker::{Worker, with_worker};
 use super::{Scheduler, shutdown, unpark};
 use crate::task::registry::Record;
@@ -24,7 +23,7 @@ pub fn start(
     });
     let id = scheduler.registry.next_id();
     task.id = id;
-    task.waker.is_spared.store(is_clearing_up(scheduler), Relaxed);
+    task.waker.spare_for(who_is_clearing_up(scheduler));
     // SAFETY: the body is new, and the record that keeps it stays until the task has ended.
     unsafe { task.set_body(Arc::as_ptr(&body)) };
     let record = Record { id, spawned_at, waker: task.waker.clone(), body };

@@ -81,7 +81,7 @@ impl Read for &TcpStream {
 
 impl Write for &TcpStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Write, |mut stream| stream.write(bytes))
+        self.0.write(bytes.len(), |mut stream| stream.write(bytes))
     }
 
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {

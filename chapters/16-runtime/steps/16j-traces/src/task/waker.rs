@@ -1,7 +1,7 @@
 //! A way to end a wait, whoever is waiting and for whatever reason.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Thread};
 
 use super::Task;
@@ -18,9 +18,9 @@ pub struct Waker {
     pub scoped_children: AtomicUsize,
     /// Whether shutdown has had its one go at unwinding it. Relaxed, since others only count these.
     pub was_unwound: AtomicBool,
-    /// Whether it is clearing up, and so is stopped last. Relaxed, since a change is followed by
+    /// The id of the task that it is clearing up for, or 0. Relaxed, since a change is followed by
     /// waking it.
-    pub is_spared: AtomicBool,
+    spared_for: AtomicU64,
     pub status: Status,
 }
 
@@ -29,6 +29,15 @@ impl Waker {
     #[inline(never)]
     pub fn for_this_thread() -> Arc<Waker> {
         Arc::new(Waker { thread: Some(thread::current()), ..Waker::default() })
+    }
+
+    /// Shutdown stops a task last if it is clearing up for another.
+    pub fn spared_for(&self) -> Option<u64> {
+        Some(self.spared_for.load(Relaxed)).filter(|&id| id != 0)
+    }
+
+    pub fn spare_for(&self, task: Option<u64>) {
+        self.spared_for.store(task.unwrap_or(0), Relaxed);
     }
 
     /// Wakes a thread outright. A task that was parked is returned, for the caller to queue.

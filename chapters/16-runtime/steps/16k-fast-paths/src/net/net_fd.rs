@@ -14,7 +14,7 @@ use crate::clock::has_passed;
 use crate::netpoll::poll_desc::{Closed, Direction, Limits, PollDesc};
 use crate::platform::descriptor;
 use crate::platform::poller::Token;
-use crate::scheduler::grace::{self, GRACE, not_before};
+use crate::scheduler::grace::{self, GRACE, after_write, not_before, safe_point_from};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::{safe_point, safe_point_holding};
 use crate::scheduler::semaphore::{Permit, Semaphore};
@@ -30,6 +30,8 @@ pub struct NetFd<S: AsFd> {
     desc: Arc<PollDesc>,
     /// A slot holds one waiter, so each direction has a lock: Go's `fdMutex`.
     locks: [Semaphore; 2],
+    /// Whether shutdown has given up on a write. Relaxed, since it is under the write lock.
+    is_stuck: AtomicBool,
     /// Whether the next read would only get `EAGAIN`. Relaxed, since it is under the read lock.
     is_drained: AtomicBool,
 }
@@ -51,7 +53,15 @@ impl<S: AsFd> NetFd<S> {
             scheduler.netpoll.open(socket.as_fd())
         })?;
         let locks = [Semaphore::new(1), Semaphore::new(1)];
-        Ok(NetFd { socket, scheduler, token, desc, locks, is_drained: false.into() })
+        Ok(NetFd {
+            socket,
+            scheduler,
+            token,
+            desc,
+            locks,
+            is_stuck: false.into(),
+            is_drained: false.into(),
+        })
     }
 
     /// Makes a call that never waits.
@@ -99,6 +109,16 @@ impl<S: AsFd> NetFd<S> {
         Ok(count)
     }
 
+    /// Makes a call that writes some or all of `length` bytes.
+    pub fn write(
+        &self,
+        length: usize,
+        call: impl FnMut(&S) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        let count = self.lock(Direction::Write)?.retry(call)?;
+        Ok(after_write(count, length))
+    }
+
     /// Writes all of `bytes` under one lock, so that no other task's bytes come between them.
     pub fn write_all(
         &self,
@@ -112,8 +132,10 @@ impl<S: AsFd> NetFd<S> {
                 count => bytes = &bytes[count..],
             }
             // As in std, a timeout limits each wait for room and not the whole.
-            (locked.start, locked.grace_ends) = (None, None);
+            locked.start = None;
         }
+        drop(locked);
+        safe_point_from(Phase::Hurrying);
         Ok(())
     }
 
@@ -147,7 +169,7 @@ impl<S: AsFd> NetFd<S> {
         // A socket that is always ready never parks its task, so the time slice has to.
         match direction {
             Direction::Read => safe_point(),
-            Direction::Write => grace::before_write()?,
+            Direction::Write => safe_point_from(Phase::Leaking),
         }
         let reason = [WaitReason::Read, WaitReason::Write][direction as usize];
         let semaphore = &self.locks[direction as usize];
@@ -161,7 +183,7 @@ impl<S: AsFd> NetFd<S> {
             let acquire = || semaphore.acquire_by(expiry, WaitReason::SocketLock);
             let permit = match direction {
                 Direction::Read => acquire(),
-                Direction::Write => not_before(Phase::Hurrying, acquire),
+                Direction::Write => not_before(Phase::Leaking, acquire),
             };
             locked.permit = Some(permit.ok_or(ErrorKind::TimedOut)?);
         }
@@ -229,7 +251,9 @@ impl<S: AsFd> Locked<'_, S> {
     fn poll_wait(&mut self) {
         if matches!(self.direction, Direction::Write) && grace::is_stopping() {
             let grace_ends = *self.grace_ends.get_or_insert_with(|| Instant::now() + GRACE);
-            if has_passed(Some(grace_ends)) {
+            // Those who were queued behind a write that found no room do not each wait again.
+            if has_passed(Some(grace_ends)) || self.fd.is_stuck.load(Relaxed) {
+                self.fd.is_stuck.store(true, Relaxed);
                 self.permit = safe_point_holding(self.permit.take());
             }
         }

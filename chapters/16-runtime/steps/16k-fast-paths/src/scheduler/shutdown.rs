@@ -76,7 +76,8 @@ pub fn shut_down(scheduler: &Arc<Scheduler>) {
 }
 
 fn unwind_all(scheduler: &Arc<Scheduler>) {
-    let is_the_programs = |task: &Record| !task.waker.is_spared.load(Relaxed);
+    let is_the_programs = |task: &Record| task.waker.spared_for().is_none();
+    stop_sparing(left_behind(scheduler));
     enter(scheduler, Phase::Unwinding);
     // Progress does not lengthen this wait, so we ask only whether there is any work left.
     let work = work_left(scheduler, is_the_programs);
@@ -90,8 +91,16 @@ fn unwind_all(scheduler: &Arc<Scheduler>) {
     }
 }
 
+/// Those that have outlived the task that they were started for. By now they are the program's own.
+fn left_behind(scheduler: &Scheduler) -> Vec<Record> {
+    let mut tasks = scheduler.registry.all();
+    let alive = BTreeSet::from_iter(tasks.iter().map(|task| task.id));
+    tasks.retain(|task| task.waker.spared_for().is_some_and(|id| !alive.contains(&id)));
+    tasks
+}
+
 fn stop_sparing(tasks: Vec<Record>) {
-    tasks.iter().for_each(|task| task.waker.is_spared.store(false, Relaxed));
+    tasks.iter().for_each(|task| task.waker.spare_for(None));
     tasks.into_iter().for_each(|task| wake(task.waker));
 }
 

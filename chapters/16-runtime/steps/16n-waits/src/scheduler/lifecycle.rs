@@ -3,10 +3,9 @@
 use std::io;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::trace::Event;
-use super::unwind::is_clearing_up;
+use super::unwind::who_is_clearing_up;
 use super::worker::{Worker, with_worker};
 use super::{Scheduler, unpark};
 use crate::task::registry::Record;
@@ -27,7 +26,7 @@ pub fn start(
         })?;
     let id = scheduler.registry.next_id();
     task.id = id;
-    task.waker.is_spared.store(is_duty || is_clearing_up(scheduler), Relaxed);
+    task.waker.spare_for(if is_duty { Some(id) } else { who_is_clearing_up(scheduler) });
     // SAFETY: the body is new, and the record that keeps it stays until the task has ended.
     unsafe { task.set_body(Arc::as_ptr(&body)) };
     if let Some(entry) = task.entry {
