@@ -8,5 +8,4 @@ pub use pipe::{PipeReader, PipeWriter, pipe};
 pub use pollable::Pollable;
 pub use stdin::{Stdin, stdin};
 
-pub(crate) use pipe::adopt_pipe;
 pub(crate) use pollable::as_file;

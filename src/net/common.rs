@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use socket2::SockRef;
 
+use super::net_fd::NetFd;
+use crate::netpoll::poll_desc::Direction;
+
 /// std refuses a zero timeout, since to the kernel that would mean none at all.
 pub fn nonzero(timeout: Option<Duration>) -> io::Result<Option<Duration>> {
     if timeout == Some(Duration::ZERO) {
@@ -17,6 +20,14 @@ pub fn nonzero(timeout: Option<Duration>) -> io::Result<Option<Duration>> {
 /// std leaves room for only 128 clients to queue. The kernel trims this to its own maximum.
 pub fn widen_backlog(listener: &impl AsFd) -> io::Result<()> {
     SockRef::from(listener).listen(i32::MAX)
+}
+
+/// The kernel's own timeouts do nothing for a socket that never waits, so they become ours.
+pub fn keep_timeouts(fd: &NetFd<impl AsFd>) -> io::Result<()> {
+    let read = fd.call(|socket| SockRef::from(socket).read_timeout())?;
+    let write = fd.call(|socket| SockRef::from(socket).write_timeout())?;
+    fd.change_limits(Direction::Read, |limits| limits.timeout = read)?;
+    fd.change_limits(Direction::Write, |limits| limits.timeout = write)
 }
 
 /// Passes methods that never wait on to the std socket inside.
@@ -35,7 +46,9 @@ macro_rules! socket {
         impl $name {
             /// Makes a std socket nonblocking, and registers it with the calling task's runtime.
             pub fn from_std(socket: $std) -> io::Result<$name> {
-                Ok($name(NetFd::new(socket)?.into()))
+                let fd = NetFd::new(socket)?;
+                common::keep_timeouts(&fd)?;
+                Ok($name(fd.into()))
             }
 
             /// Another handle to the same socket, with the same descriptor, deadlines and timeouts.

@@ -5,9 +5,10 @@ use std::process::{self, ExitStatus, Output};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{orphans, output};
+use super::orphans::{self, Orphan};
+use super::output;
 use crate::blocking::on_this_thread;
-use crate::io::{Pollable, adopt_pipe};
+use crate::io::Pollable;
 use crate::net::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor::check_readable;
@@ -39,7 +40,7 @@ pub struct Child {
 }
 
 #[derive(Clone)]
-struct Process {
+pub(super) struct Process {
     /// Once a child is reaped its id may be another's, so reaping and killing share one lock.
     child: Arc<Mutex<process::Child>>,
     context: Option<Context>,
@@ -57,13 +58,15 @@ impl Child {
         let process = Process { child: Arc::new(Mutex::new(child)), context };
         let adopt = |mut reaper: Reaper| {
             if let Some(context) = &process.context {
-                let victim = process.clone();
-                reaper.killer = Some(context.try_on_cancel(move || victim.kill_and_reap())?);
+                // If the runtime ends first, dropping this leaves the job to the orphans' thread.
+                let victim = Reaper { process: process.clone(), killer: None };
+                let kill = move || victim.kill_and_reap();
+                reaper.killer = Some(context.try_on_cancel(kill)?);
             }
             Ok(Child {
-                stdin: stdin.map(adopt_pipe).transpose()?,
-                stdout: stdout.map(adopt_pipe).transpose()?,
-                stderr: stderr.map(adopt_pipe).transpose()?,
+                stdin: stdin.map(Pollable::new).transpose()?,
+                stdout: stdout.map(Pollable::new).transpose()?,
+                stderr: stderr.map(Pollable::new).transpose()?,
                 reaper,
             })
         };
@@ -108,19 +111,21 @@ impl Process {
         on_this_thread(|| call(&mut self.child.lock().unwrap()))
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.context.as_ref().is_some_and(Context::is_cancelled)
+    }
+
+    /// If not, it has now been reaped.
+    pub fn is_running(&self) -> bool {
+        matches!(self.try_wait(), Ok(None))
+    }
+
     /// This heeds the context too, since the task that waits to do so ends with its runtime.
     fn try_wait(&self) -> io::Result<Option<ExitStatus>> {
-        if self.context.as_ref().is_some_and(Context::is_cancelled) {
+        if self.is_cancelled() {
             let _ = self.with(process::Child::kill);
         }
         self.with(process::Child::try_wait)
-    }
-
-    /// It dies in a moment, which is not worth a descriptor.
-    fn kill_and_reap(&self) {
-        while self.with(process::Child::kill).is_ok() && matches!(self.try_wait(), Ok(None)) {
-            sleep(LOOK_EVERY);
-        }
     }
 
     fn wait(&self) -> io::Result<ExitStatus> {
@@ -141,18 +146,20 @@ impl Process {
     }
 }
 
+impl Reaper {
+    /// It dies in a moment, which is not worth a descriptor.
+    fn kill_and_reap(self) {
+        while self.process.with(process::Child::kill).is_ok() && self.process.is_running() {
+            sleep(LOOK_EVERY);
+        }
+    }
+}
+
 impl Drop for Reaper {
     fn drop(&mut self) {
-        let (process, mut killer) = (self.process.clone(), self.killer.take());
-        let mut try_to_reap = move || {
-            let has_ended = !matches!(process.try_wait(), Ok(None));
-            if has_ended {
-                killer.take().map(OnCancel::stop);
-            }
-            has_ended
-        };
-        if !try_to_reap() {
-            on_this_thread(|| orphans::adopt(try_to_reap));
+        let mut orphan = Orphan { process: self.process.clone(), killer: self.killer.take() };
+        if !orphan.try_to_reap() {
+            on_this_thread(|| orphans::adopt(orphan));
         }
     }
 }

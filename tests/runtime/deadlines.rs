@@ -225,3 +225,16 @@ fn a_zero_timeout_is_refused_as_in_std() {
         assert_eq!(kind(stream.set_write_timeout(Some(Duration::ZERO))), InvalidInput);
     });
 }
+
+#[test]
+fn a_timeout_that_was_set_on_a_std_socket_is_kept() {
+    let (socket, _peer) = std::os::unix::net::UnixStream::pair().unwrap();
+    socket.set_read_timeout(Some(ms(20))).unwrap();
+    run(procs(1), || {
+        let socket = netpoller::net::UnixStream::from_std(socket).unwrap();
+        assert_eq!(
+            (kind(read_byte(&socket)), socket.write_timeout().unwrap()),
+            (std::io::ErrorKind::TimedOut, None)
+        );
+    });
+}

@@ -204,7 +204,10 @@ fn a_task_that_outlives_the_destructor_or_action_that_started_it_is_not_spared()
             }
         };
         let (guard, context) = (OnDrop(respawn()), Context::new());
-        spawn(move || (guard, panic::resume_unwind(Box::new("quietly"))));
+        spawn(move || {
+            let _guard = guard;
+            panic::resume_unwind(Box::new("quietly"))
+        });
         context.on_cancel(respawn());
         context.cancel();
         sleep(ms(1));

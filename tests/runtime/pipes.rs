@@ -66,6 +66,7 @@ fn a_borrowed_descriptor_gets_its_flags_back_and_a_file_is_refused_untouched() {
         assert!(is_nonblocking(&reader) && pollable.read(&mut []).is_ok());
         drop(pollable);
         assert!(!is_nonblocking(&reader));
+        assert!(!is_nonblocking(&pipe().unwrap().1.into_inner()));
 
         let file = tempfile::tempfile().unwrap();
         assert_mentions(Pollable::new(&file).err().unwrap(), "regular file");

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use netpoller::io::pipe;
@@ -175,15 +175,18 @@ fn output_that_is_cut_short_is_an_error_unless_the_child_was_killed() {
 
 #[test]
 fn a_child_that_is_cancelled_as_the_first_task_returns_is_dead_when_run_returns() {
+    static NEVER: LazyLock<Context> = LazyLock::new(Context::new);
     for round in 0..20 {
         let id = run(procs(2), || {
             let context = Context::new();
             let guard = context.cancel_on_drop();
             let child = Command::new("sleep").arg("20").context(&context).spawn().unwrap();
             let id = child.id();
-            match round % 3 {
+            match round % 4 {
                 0 => drop((child, guard)),
                 1 => drop((guard, child)),
+                // Only the dropping of an action that never fell due cancels this one.
+                2 => drop((child, NEVER.on_cancel(move || drop(guard)))),
                 _ => drop(spawn(move || (guard, child.wait()))),
             }
             id
@@ -204,8 +207,8 @@ fn a_child_is_reaped_and_heeds_its_context_wherever_its_handle_goes() {
     sleep_until(|| is_gone(ids[1]));
     assert!(!is_gone(ids[0]));
     context.cancel();
+    sleep_until(|| is_gone(ids[0]) && is_gone(kept.id()));
     assert_eq!(kept.wait().unwrap().signal(), Some(libc::SIGKILL));
-    sleep_until(|| is_gone(ids[0]));
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub struct Script {
 }
 
 pub const SCRIPTS: &[Script] = &[
-    Script { calls: "", play: |_| Ok(make_the_other_calls()) },
+    Script { calls: "", play: the_other_calls },
     Script {
         calls: "::spawn ::try_spawn ::scope ::yield_now ::sleep ::blocking JoinHandle::join \
             Scope::spawn Scope::try_spawn ScopedJoinHandle::join WaitGroup::spawn WaitGroup::wait",
@@ -65,6 +65,11 @@ pub const SCRIPTS: &[Script] = &[
         play: children,
     },
 ];
+
+fn the_other_calls(_: &Context) -> io::Result<()> {
+    make_the_other_calls();
+    Ok(())
+}
 
 fn tasks(_: &Context) -> io::Result<()> {
     let work = || (yield_now(), sleep(ms(1)), blocking(|| 7)).2;

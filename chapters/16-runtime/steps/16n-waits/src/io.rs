@@ -6,5 +6,4 @@ mod pollable;
 pub use pipe::{PipeReader, PipeWriter, pipe};
 pub use pollable::Pollable;
 
-pub(crate) use pipe::adopt_pipe;
 pub(crate) use pollable::as_file;

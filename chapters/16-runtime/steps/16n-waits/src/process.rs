@@ -1,7 +1,7 @@
 //! Child processes, with the names of [`std::process`]. Waiting for one, or for its pipes, parks.
 
 mod child;
-mod orphans;
+pub(crate) mod orphans;
 mod output;
 mod start;
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::{panic, process, thread};
 
 use crate::inspect::trace_file::TraceFile;
+use crate::process::orphans;
 use crate::scheduler::{Scheduler, Settings, shutdown, sysmon};
 use crate::stack::overflow;
 use crate::stack::slab::Guards;
@@ -116,6 +117,7 @@ impl Runtime {
         overflow::install(task::diagnose_fault);
         let result = self.run_first_task(&scheduler, first);
         shutdown::shut_down(&scheduler);
+        orphans::reap_cancelled();
         let saved = trace_file
             .zip(scheduler.tracer.as_ref())
             .map_or(Ok(()), |(file, tracer)| file.save(tracer, self.procs));

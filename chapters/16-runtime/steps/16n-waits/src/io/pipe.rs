@@ -20,13 +20,7 @@ pub type PipeWriter = Pollable<io::PipeWriter>;
 /// As [`std::io::pipe`].
 pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     let (reader, writer) = on_this_thread(|| without_forking(io::pipe))?;
-    Ok((adopt_pipe(reader)?, adopt_pipe(writer)?))
-}
-
-/// Nobody else has this end, so there is nothing to undo, and a clone of it may outlive it.
-pub fn adopt_pipe<T: AsFd>(end: T) -> io::Result<Pollable<T>> {
-    on_this_thread(|| SockRef::from(&end).set_nonblocking(true))?;
-    Pollable::new(end)
+    Ok((Pollable::new(reader)?, Pollable::new(writer)?))
 }
 
 /// A child expects its standard streams to block.
