@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::{env, thread};
 
 use anyhow::Result;
-use harness::Chapter;
+use harness::{Build, Chapter};
 use serde::Serialize;
 
 use self::progress::Progress;
@@ -68,6 +68,16 @@ impl Tour {
 }
 
 impl Row {
+    fn of(chapter: &Chapter) -> Row {
+        let number = (!chapter.is_step()).then_some(chapter.id.number);
+        Row {
+            id: Some(chapter.id.to_string()),
+            number,
+            name: chapter.name.clone(),
+            results: BTreeMap::new(),
+        }
+    }
+
     fn label(&self) -> String {
         format!("{:>2} {}", self.id.as_deref().unwrap_or_default(), self.name)
     }
@@ -86,17 +96,8 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
 
     let progress = Progress::new(!args.json);
     progress.print(&scoreboard::headings())?;
-    let mut rows = Vec::new();
-    // Nothing is built during an experiment, which would disturb it. The chapters that have no
-    // runtime are quick to build, so their rows do not wait for the rest.
     let probes = if steps.is_empty() { Probes::OfTheScoreboard } else { Probes::All };
-    for batch in chapters.chunk_by(|a, b| has_probes(&lab.build, a) == has_probes(&lab.build, b)) {
-        for (it, subject) in batch.iter().zip(progress.build(lab, batch, probes, limits)?) {
-            let (id, number) = (Some(it.id.to_string()), (!it.is_step()).then_some(it.id.number));
-            let row = Row { id, number, name: it.name.clone(), results: BTreeMap::new() };
-            rows.push(measure(row, &subject, Experiment::run, &progress)?);
-        }
-    }
+    let rows = measure_chapters(lab, &chapters, probes, limits, &progress)?;
     let mut other_rows = Vec::new();
     for (name, subject) in others {
         let row = Row { id: None, number: None, name: name.into(), results: BTreeMap::new() };
@@ -133,6 +134,35 @@ fn wants_step(args: &Args, named: &[&Chapter], step: &Chapter) -> bool {
     }
     let its_chapter_is_named = named.iter().any(|it| it.id == step.id.number.into());
     named.contains(&step) || args.steps && its_chapter_is_named
+}
+
+/// The chapters that have no runtime are quick to build, so their rows do not wait for the rest.
+/// Their experiments leave the cores idle for most of the time, and the rest are built in that.
+fn measure_chapters(
+    lab: &Lab,
+    chapters: &[&Chapter],
+    probes: Probes,
+    limits: Limits,
+    progress: &Progress,
+) -> Result<Vec<Row>> {
+    let without_runtime = chapters.iter().take_while(|it| !has_probes(&lab.build, it)).count();
+    let (early, late) = chapters.split_at(without_runtime);
+    let quietly = Build { quiet: true, ..lab.build.clone() };
+    let background = Build { in_background: !early.is_empty(), ..quietly.clone() };
+    let measure_all = |chapters: &[&Chapter], subjects: Vec<Subject>| -> Result<Vec<Row>> {
+        let rows = chapters.iter().map(|it| Row::of(it)).zip(subjects);
+        rows.map(|(row, subject)| measure(row, &subject, Experiment::run, progress)).collect()
+    };
+
+    let subjects =
+        progress.building(early, || Subject::chapters(&quietly, early, probes, limits))?;
+    thread::scope(|scope| {
+        let builder = scope.spawn(|| Subject::chapters(&background, late, probes, limits));
+        let mut rows = measure_all(early, subjects)?;
+        let subjects = progress.building(late, || builder.join().expect("it does not panic"))?;
+        rows.extend(measure_all(late, subjects)?);
+        Ok(rows)
+    })
 }
 
 /// Runs one experiment at a time, since two at once would measure each other.

@@ -25,6 +25,8 @@ pub struct Build {
     pub quiet: bool,
     /// Whether to share what `cargo test --workspace` has built.
     pub is_for_a_test: bool,
+    /// Whether to leave the cores to any other program that wants them.
+    pub in_background: bool,
 }
 
 impl Build {
@@ -48,6 +50,7 @@ impl Build {
             kqueue_model: false,
             quiet: true,
             is_for_a_test: true,
+            in_background: false,
         }
     }
 
@@ -132,7 +135,11 @@ impl Build {
     }
 
     fn bare_cargo(&self, subcommand: &str) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        let program = env::var_os("CARGO").unwrap_or("cargo".into());
+        let mut cargo = Command::new(if self.in_background { "nice".as_ref() } else { &*program });
+        if self.in_background {
+            cargo.args(["-n", "15"]).arg(program);
+        }
         cargo.arg(subcommand).current_dir(&self.root).stdin(Stdio::null());
         cargo
     }

@@ -37,6 +37,13 @@ fn measure(subject: &Subject) -> Result<Reading> {
         if two > AS_GOOD_AS_ANY {
             two = two.min(spin_together(&mut clients)?);
         }
+        // Nor can one thread beat two spins.
+        if one <= AS_GOOD_AS_ANY
+            && two <= 2 * AS_GOOD_AS_ANY
+            && server.figures()?.threads == Some(1)
+        {
+            break;
+        }
     }
     let ratio = two.div_duration_f64(one);
     let account = format!(

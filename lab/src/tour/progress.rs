@@ -6,11 +6,10 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use harness::{Build, Chapter};
+use harness::Chapter;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::experiment::{Limits, Probes, Subject};
-use crate::{Lab, output};
+use crate::output;
 
 pub struct Progress {
     line: ProgressBar,
@@ -41,22 +40,16 @@ impl Progress {
         Ok(())
     }
 
-    /// Builds without cargo's own lines, which would land in the middle of the table.
-    pub fn build(
-        &self,
-        lab: &Lab,
-        chapters: &[&Chapter],
-        probes: Probes,
-        limits: Limits,
-    ) -> Result<Vec<Subject>> {
+    /// Waits for a build, which must be quiet: cargo's lines would land in the middle of the table.
+    pub fn building<T>(&self, chapters: &[&Chapter], build: impl FnOnce() -> T) -> T {
         let ids = Vec::from_iter(chapters.iter().map(|it| it.id.to_string()));
         self.show(format!("building {}", ids.join(" ")));
         self.line.enable_steady_tick(Duration::from_millis(100));
-        let (start, build) = (Instant::now(), Build { quiet: true, ..lab.build.clone() });
-        let subjects = Subject::chapters(&build, chapters, probes, limits);
+        let start = Instant::now();
+        let built = build();
         self.spent_building.update(|so_far| so_far + start.elapsed());
         self.line.disable_steady_tick();
-        subjects
+        built
     }
 
     /// Returns the time that went on measuring.

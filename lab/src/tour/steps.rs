@@ -1,12 +1,12 @@
 //! The steps' part of the tour: each one's own experiment, before it and on it.
 
 use anyhow::{Context, Result};
-use harness::Chapter;
+use harness::{Build, Chapter};
 use serde::Serialize;
 
 use super::progress::Progress;
 use crate::Lab;
-use crate::experiment::{self, Limits, Outcome, Probes};
+use crate::experiment::{self, Limits, Outcome, Probes, Subject};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -31,7 +31,9 @@ pub fn measure(
     for &step in steps {
         pairs.push([lab.catalogue.previous(step).context("a step cannot come first")?, step]);
     }
-    let subjects = progress.build(lab, pairs.as_flattened(), Probes::All, limits)?;
+    let quietly = Build { quiet: true, ..lab.build.clone() };
+    let build = || Subject::chapters(&quietly, pairs.as_flattened(), Probes::All, limits);
+    let subjects = progress.building(steps, build)?;
     let mut measured = Vec::new();
     for ([previous, step], subjects) in pairs.into_iter().zip(subjects.chunks(2)) {
         let Some(experiment) = experiment::step::of(step)? else { continue };
