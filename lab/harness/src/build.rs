@@ -138,7 +138,7 @@ impl Build {
         let program = env::var_os("CARGO").unwrap_or("cargo".into());
         let mut cargo = Command::new(if self.in_background { "nice".as_ref() } else { &*program });
         if self.in_background {
-            cargo.args(["-n", "15"]).arg(program);
+            cargo.args(["-n", "10"]).arg(program);
         }
         cargo.arg(subcommand).current_dir(&self.root).stdin(Stdio::null());
         cargo

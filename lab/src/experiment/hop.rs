@@ -1,6 +1,7 @@
 //! `hop`: how many threads have to wake for one request?
 
 use std::time::{Duration, Instant};
+use std::{hint, thread};
 
 use anyhow::Result;
 use harness::Server;
@@ -59,12 +60,15 @@ fn ping_pong(server: &Server, pause: Duration) -> Result<Run> {
     let switches =
         || anyhow::Ok(server.figures()?.context_switches.ok_or(Skip::Absent("switches"))?);
 
+    let has_one_core = thread::available_parallelism()?.get() == 1;
     let (before, start, mut waited) = (switches()?, Instant::now(), Duration::ZERO);
     for _ in 0..REQUESTS {
         // A sleep this short would overrun, by an amount that varies with the machine.
         let due = Instant::now() + pause;
         while Instant::now() < due {
-            std::thread::yield_now();
+            // On one core the server needs ours to go to sleep. On more, a yield could cost us a
+            // whole time slice of some other program's.
+            if has_one_core { thread::yield_now() } else { hint::spin_loop() }
         }
         client.ping()?;
         waited += due.elapsed();
