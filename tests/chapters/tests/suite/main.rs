@@ -7,9 +7,9 @@ mod binaries;
 mod examples;
 mod sources;
 
+use std::env;
 use std::process::ExitCode;
 use std::sync::LazyLock;
-use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 use chapter_tests::{Subject, checks_for};
@@ -26,11 +26,10 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 fn main() -> Result<ExitCode> {
     let descriptors = rlimit::increase_nofile_limit(u64::MAX)?;
     let mut arguments = Arguments::from_args();
-    if arguments.test_threads.is_none() && env::var_os("RUST_TEST_THREADS").is_none() {
-        // Most checks spend their time waiting, and one may hold 150 descriptors.
-        let wanted = (4 * thread::available_parallelism()?.get()).min(16);
-        arguments.test_threads = Some(wanted.min(descriptors as usize / 300).max(1));
-    }
+    // One check may hold 150 descriptors.
+    let room = (descriptors as usize / 300).max(1);
+    let from_cargo = env::var("RUST_TEST_THREADS").ok().and_then(|it| it.parse::<usize>().ok());
+    arguments.test_threads = arguments.test_threads.or(from_cargo.map(|wanted| wanted.min(room)));
     let mut trials = vec![
         trial("book::has_every_chapter", sources::has_every_chapter),
         trial("book::no_two_examples_share_a_name", examples::no_two_share_a_name),

@@ -86,7 +86,7 @@ impl<S: AsFd> NetFd<S> {
         length: usize,
         call: impl FnMut(&S) -> io::Result<usize>,
     ) -> io::Result<usize> {
-        let count = self.lock(Direction::Write)?.retry(call)?;
+        let count = self.retry(Direction::Write, call)?;
         Ok(after_write(count, length))
     }
 
