@@ -263,6 +263,13 @@ fn a_task_that_never_waits_for_anyone_is_still_unwound() {
             }
         },
         || {
+            let (mut stream, _peer) = UnixStream::pair().unwrap();
+            stream.set_write_timeout(Some(ms(1))).unwrap();
+            loop {
+                let _ = stream.write(&[0; 1 << 14]);
+            }
+        },
+        || {
             // That call uses up shutdown's wake-up, if it has to wait for a thread.
             blocking(|| ());
             drop(Condvar::new().wait(Mutex::new(()).lock()));

@@ -154,7 +154,10 @@ impl<S: AsFd> NetFd<S> {
                 Direction::Read => acquire(),
                 Direction::Write => not_before(Phase::Leaking, acquire),
             };
-            locked.permit = Some(permit.ok_or(ErrorKind::TimedOut)?);
+            if permit.is_none() {
+                return locked.fail(ErrorKind::TimedOut.into());
+            }
+            locked.permit = permit;
         }
         Ok(locked)
     }
@@ -187,24 +190,27 @@ impl<S: AsFd> Locked<'_, S> {
             let limits = desc.limits(self.direction);
             // A deadline is tested before the call, so it stops even a socket that is always ready.
             if has_passed(limits.deadline) {
-                return desc.check_open().and(Err(ErrorKind::TimedOut.into()));
+                return self.fail(desc.check_open().err().unwrap_or(ErrorKind::TimedOut.into()));
             }
             match self.fd.call(&mut call) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     if has_passed(self.expiry(limits)) {
-                        return Err(ErrorKind::TimedOut.into());
+                        return self.fail(ErrorKind::TimedOut.into());
                     }
                     self.poll_wait();
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => {
-                    // The peer may have gone only because shutdown unwound it.
-                    self.permit = safe_point_holding(self.permit.take());
-                    return Err(error);
-                }
+                Err(error) => return self.fail(error),
                 result => return result,
             }
         }
+    }
+
+    /// A failure is a safe point. The peer may have gone only because shutdown unwound it, and a
+    /// write that fails has nothing more to lose.
+    fn fail<T>(&mut self, error: io::Error) -> io::Result<T> {
+        self.permit = safe_point_holding(self.permit.take());
+        Err(error)
     }
 
     /// Parks until the call is worth trying again, which is no promise that it will succeed: Go's
