@@ -178,17 +178,24 @@ fn a_folder_that_is_handed_in_gets_a_verdict_from_our_checks() {
     book.exercise("list").assert(true, &["0 of 1 solved"]);
 }
 
-/// The first release made `format-1/` from this same book: `start`, `hint`, a right answer, `check`,
-/// `reset` and a wrong answer.
-#[test]
-fn work_that_was_stored_in_format_1_opens() {
-    let (book, sample) = (book(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1"));
+/// The book, with a folder of `format-1/` as its `work/`.
+fn book_with_stored_work(sample: &str) -> Checkout {
+    let book = book();
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1").join(sample);
     for path in catalogue::sources::list(&sample).unwrap() {
         let text = fs::read_to_string(sample.join(&path)).unwrap();
         // Cargo and git must not take the sample for something of ours, so its names are changed.
         let path = path.display().to_string().replace("dot-", ".").replace(".sample", "");
         book.write(&format!("work/{path}"), &text);
     }
+    book
+}
+
+/// The first release made the sample from this same book: `start`, `hint`, a right answer, `check`,
+/// `reset` and a wrong answer.
+#[test]
+fn work_that_was_stored_in_format_1_opens() {
+    let book = book_with_stored_work("exercise");
     book.exercise("hint").assert(true, &["Hint 2 of 2"]);
     let run = book.exercise("check");
     run.assert(false, &["ok one is doubled", "FAIL five is doubled"]);
@@ -196,6 +203,37 @@ fn work_that_was_stored_in_format_1_opens() {
     fs::remove_dir_all(book.path("work/1.1")).unwrap();
     fs::rename(book.path("work/1.1.backup-1"), book.path("work/1.1")).unwrap();
     book.exercise("check").assert(true, &["is solved"]);
+}
+
+/// A release in which the step was at `chapters/02a-sums` made the sample: for the exercise and for
+/// stage 1, `start`, `hint`, a right answer and `check`.
+#[test]
+fn a_steps_exercise_and_a_course_that_were_stored_in_format_1_open() {
+    let book = book_with_stored_work("step-and-course");
+    let step = "chapters/02-sums/steps/02a-sums";
+    for (folder, name) in [("chapters/02-sums", "02-sums"), (step, "02a-sums")] {
+        book.write(&format!("{folder}/Cargo.toml"), &MANIFEST.replace("01-sums", name));
+        book.write(&format!("{folder}/src/lib.rs"), &library(ANSWER));
+    }
+    for file in ["task.md", "exercise.toml", "overlay.toml", "checks.rs"] {
+        let text = book.read(&format!("{EXERCISE}/{file}")).replace("ch01_sums", "ch02a_sums");
+        book.write(&format!("{step}/exercises/2a.1-double/{file}"), &text);
+    }
+    let stage = "title = 'A stage'\nbuild = ''\ndecisions = ''\nmistakes = ''\n\
+                 hints = ['First.', 'Second.']\ncheck = []";
+    book.write("course/stages/01.toml", stage);
+    book.write("course/stages/02.toml", stage);
+
+    book.exercise("list").assert(true, &["1 of 2 solved"]);
+    book.exercise("hint").assert(true, &["Hint 2 of 2"]);
+    let run = book.exercise("check");
+    run.assert(true, &["Exercise 2a.1 is solved"]);
+    assert!(!run.text.contains("revised"), "{}", run.text);
+
+    book.lab(&["course", "status"]).assert(true, &["1 A stage passed 2 A stage -"]);
+    book.lab(&["course", "hint", "1"]).assert(true, &["Hint 2 of 2"]);
+    book.lab(&["course", "start"]).assert(true, &["is as you left it"]);
+    book.lab(&["course", "check"]).assert(true, &["Stage 2 is passed"]);
 }
 
 #[test]
