@@ -13,8 +13,8 @@ use crate::text::{read, report};
 const VERSION: &str = "go1.26.3";
 
 /// Names that the book cites as gone from Go, as never in it, or as another library's.
-const ELSEWHERE: [&str; 5] =
-    ["_Psyscall", "pollServer", "runtime_pollServer", "ScheduledIo", "StdRng"];
+const ELSEWHERE: [&str; 6] =
+    ["_Psyscall", "pollServer", "runtime_pollServer", "RandomState", "ScheduledIo", "StdRng"];
 
 /// `place` is a file and a line, such as `runtime/proc.go:445`.
 pub fn link(place: &str, words: &str) -> Result<String> {
