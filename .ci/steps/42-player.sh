@@ -4,4 +4,5 @@ apt_install chromium
 cd book/player || exit
 npm ci --no-audit --no-fund
 npm run lint
-npm test
+# A call into a page has no time limit of its own.
+timeout 1200 npm test

@@ -38,20 +38,30 @@ test("an old link to a section that has moved arrives at it", async () => {
   }
 });
 
+/** Runs in a page. Follows each link, all of which are to that page, and says where it lands. */
+function landings(links) {
+  return links.map((link) => {
+    if (location.href !== link) location.assign(link);
+    const target = document.querySelector(":target");
+    const next = target.nextElementSibling;
+    const name = (next.querySelector("figcaption") ?? next).textContent;
+    return { link, id: target.id, name, top: next.getBoundingClientRect().top };
+  });
+}
+
 test("each link on the map lands on a listing of its file, or on its name", async () => {
-  const { page } = await open("map.html");
-  const links = await page.locator("main td a").evaluateAll((all) => all.map((it) => it.href));
+  const { page: map } = await open("map.html");
+  const links = await map.locator("main td a").evaluateAll((all) => all.map((it) => it.href));
   assert.ok(links.length > 100);
-  for (const link of links.sort()) {
-    await page.goto(link);
-    const { id, name, top } = await page.evaluate(() => {
-      const target = document.querySelector(":target");
-      const next = target.nextElementSibling;
-      const name = (next.querySelector("figcaption") ?? next).textContent;
-      return { id: target.id, name, top: next.getBoundingClientRect().top };
-    });
-    assert.ok(id.endsWith(name.replace(/[/.]/g, "-")), `${link} lands on ${name}`);
-    assert.ok(top >= 0 && top < 900, `${link} leaves it ${top} px down`);
+  for (const address of new Set(links.map((it) => it.split("#")[0]))) {
+    const toThisPage = links.filter((it) => it.startsWith(address));
+    // A tab for each page: one tab that is steered from link to link may stop answering.
+    const { page } = await open(toThisPage[0]);
+    for (const { link, id, name, top } of await page.evaluate(landings, toThisPage)) {
+      assert.ok(id.endsWith(name.replace(/[/.]/g, "-")), `${link} lands on ${name}`);
+      assert.ok(top >= 0 && top < 900, `${link} leaves it ${top} px down`);
+    }
+    await page.close();
   }
 });
 
