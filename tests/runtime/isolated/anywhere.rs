@@ -37,10 +37,17 @@ fn play(script: &Script, is_cancelled: bool) -> io::Result<()> {
     }
 }
 
+/// Plays every script in an ordinary task. Shutdown waits only a second for a destructor, and code
+/// that runs for the first time can spend that on being paged in, or translated by an emulator.
+fn rehearse() {
+    run(procs(2), || SCRIPTS.iter().for_each(|script| play(script, false).unwrap()));
+}
+
 /// Has `place` arrange for the work to be done, in a runtime of its own, once for each script. All
 /// of it must have been done when `run` returns.
 fn all_finish(runtime: Runtime, place: fn(Work)) {
     alone(|| {
+        rehearse();
         for (script, is_cancelled) in SCRIPTS.iter().flat_map(|it| [(it, false), (it, true)]) {
             let outcome = Arc::new(Mutex::new(None));
             let its_outcome = outcome.clone();
@@ -139,6 +146,7 @@ fn in_an_action_that_falls_due_at_shutdown() {
 #[test]
 fn in_the_destructor_of_a_task_that_is_stopped_last() {
     alone(|| {
+        rehearse();
         let finished = Count::default();
         let start_helpers = |finished: Count| {
             for script in SCRIPTS {

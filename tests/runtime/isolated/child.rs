@@ -35,6 +35,8 @@ pub fn output_of(body: impl FnOnce()) -> Option<Output> {
     let output = Command::new(words.next().unwrap())
         .args(words)
         .args([&test, "--exact", "--include-ignored", "--nocapture", "--quiet"])
+        // Otherwise the harness says that a test is slow, into whatever is the test's stdout by then.
+        .arg("--test-threads=1")
         .env(IS_CHILD, "1")
         .env("RUST_BACKTRACE", "full")
         .output()
