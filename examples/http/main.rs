@@ -62,6 +62,8 @@ fn serve(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
 
 /// Closing a socket with unread bytes resets the connection, and the reset could overtake our last
 /// reply. So we say that we are done, and drop what still comes until the client is done too.
+// Inlined, it would put the 8 KiB buffer of `io::copy` on the stack of every idle task.
+#[inline(never)]
 fn hang_up(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
     stream.shutdown(Shutdown::Write)?;
     stream.set_read_deadline(Some(Instant::now() + timeout))?;

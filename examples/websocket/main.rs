@@ -71,7 +71,13 @@ fn serve(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
         Err(HandshakeError::Failure(error)) => stream.write_all(refusal(&error).as_bytes())?,
         Err(HandshakeError::Interrupted(_)) => unreachable!("our sockets never say `WouldBlock`"),
     }
-    // Closing with bytes unread would reset the connection, and could lose our last words.
+    hang_up(stream, timeout)
+}
+
+/// Closing with bytes unread would reset the connection, and could lose our last words.
+// Inlined, it would put the 8 KiB buffer of `io::copy` on the stack of every idle task.
+#[inline(never)]
+fn hang_up(mut stream: &TcpStream, timeout: Duration) -> io::Result<()> {
     stream.shutdown(Shutdown::Write)?;
     stream.set_read_deadline(Some(Instant::now() + timeout))?;
     io::copy(&mut stream, &mut io::sink()).map(drop)

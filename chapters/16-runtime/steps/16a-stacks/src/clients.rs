@@ -135,6 +135,8 @@ impl Client {
     /// Closes the connection. A socket that is closed with bytes unread, or that gets some later,
     /// sends a reset and drops the replies that it has yet to deliver. So a server that is stopping
     /// says that it has finished, and discards what comes until the client has finished too.
+    // Inlined, it would put the 8 KiB buffer of `io::copy` on the stack of every idle task.
+    #[inline(never)]
     pub fn see_out(self) -> io::Result<()> {
         if *self.connection.is_stopping.lock() {
             let mut stream = &self.connection.stream;

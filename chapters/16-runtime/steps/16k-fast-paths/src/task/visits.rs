@@ -3,7 +3,7 @@
 //! The compiler may find a thread-local's address once, and use it after the task has moved. A
 //! program cannot always prevent that: `HashMap::new` is enough. So the address must stay good.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -18,9 +18,10 @@ pub struct Host {
 /// A task's list of its hosts.
 #[derive(Default)]
 pub struct Visits {
-    all: RefCell<Vec<Visit>>,
-    /// The address of the host that it ran on last, which is usually the next one too.
-    latest: Cell<usize>,
+    /// Where it ran last, which is usually where it runs next.
+    latest: Cell<Option<Visit>>,
+    /// A task that has never moved has none, and allocates nothing.
+    earlier: Cell<Box<[Visit]>>,
 }
 
 struct Visit(Arc<Host>);
@@ -40,37 +41,40 @@ impl Host {
 impl Visits {
     /// Called by the host, before it runs the task.
     #[inline]
-    pub fn note(&self, host: &Arc<Host>) {
+    pub fn note(&mut self, host: &Arc<Host>) {
         if !self.was_last_on(host) {
             self.add(host);
         }
     }
 
     #[inline]
-    pub fn was_last_on(&self, host: &Arc<Host>) -> bool {
-        self.latest.get() == Arc::as_ptr(host).addr()
+    pub fn was_last_on(&mut self, host: &Arc<Host>) -> bool {
+        self.latest.get_mut().as_ref().is_some_and(|visit| Arc::ptr_eq(&visit.0, host))
     }
 
     /// Called once the task will never run again.
     pub fn end(&self) {
-        self.latest.set(0);
-        self.all.borrow_mut().clear();
+        drop((self.latest.take(), self.earlier.take()));
     }
 
     /// Called when the task has ended. The next to use this list will most likely run here too.
     #[inline]
-    pub fn end_all_but(&self, host: &Arc<Host>) {
-        self.all.borrow_mut().retain(|visit| Arc::ptr_eq(&visit.0, host));
+    pub fn end_all_but_the_latest(&self) {
+        drop(self.earlier.take());
     }
 
     fn add(&self, host: &Arc<Host>) {
-        self.latest.set(Arc::as_ptr(host).addr());
-        let mut all = self.all.borrow_mut();
-        if !all.iter().any(|visit| Arc::ptr_eq(&visit.0, host)) {
-            // Relaxed, since the only thread that reads the count is this one.
-            host.guests.fetch_add(1, Relaxed);
-            all.push(Visit(host.clone()));
-        }
+        let mut earlier = self.earlier.take().into_vec();
+        let visit = match earlier.iter().position(|visit| Arc::ptr_eq(&visit.0, host)) {
+            Some(index) => earlier.swap_remove(index),
+            None => {
+                // Relaxed, since the only thread that reads the count is this one.
+                host.guests.fetch_add(1, Relaxed);
+                Visit(host.clone())
+            }
+        };
+        earlier.extend(self.latest.replace(Some(visit)));
+        self.earlier.set(earlier.into());
     }
 }
 

@@ -1,5 +1,5 @@
 //! What a worker keeps of the tasks that end on it, for the next that start: Go's `gFree` and
-//! `stackcache`. It saves each task three allocations, and most of its visits to locks.
+//! `stackcache`. It saves each task two allocations, and most of its visits to locks.
 
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Mutex};

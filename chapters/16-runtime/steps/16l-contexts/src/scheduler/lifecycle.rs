@@ -47,7 +47,7 @@ pub fn finish(worker: &Worker, mut task: Box<Task>) {
     // SAFETY: only the bottom frame is left on it, and that owns nothing.
     let stack = unsafe { task.coroutine.finish() };
     task.waker.status.set(Activity::Ended);
-    task.visits.end_all_but(&worker.host);
+    task.visits.end_all_but_the_latest();
     worker.cache.keep(scheduler, task, stack);
     scheduler.supervisor.call();
 }
