@@ -4,7 +4,7 @@
 
 mod burn;
 mod cores;
-mod crowd;
+pub mod crowd;
 mod hop;
 mod in_process;
 mod outcome;

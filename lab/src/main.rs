@@ -30,6 +30,8 @@ use catalogue::sources;
 use clap::{Parser, Subcommand};
 use harness::{Build, Catalogue};
 
+use crate::experiment::crowd::clients;
+
 /// Run, measure and compare the chapters of Build Your Own Netpoller.
 ///
 /// A chapter is named by its number (5, 05, 16a) or by its name (level-triggered).
@@ -73,6 +75,9 @@ enum Command {
     Check(check::Args),
     /// For maintainers: merge an edit to a chapter into the later chapters
     Carry(carry::Args),
+    /// Be some of the clients of `try N crowd --clients COUNT`, which starts the lab in this way
+    #[command(hide = true)]
+    Hold(clients::Share),
 }
 
 /// What every subcommand is given.
@@ -103,6 +108,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Soak(args) => soak::main(&lab, args),
         Command::Check(args) => check::main(&lab, args),
         Command::Carry(args) => carry::main(&lab, args),
+        Command::Hold(share) => clients::hold(share),
     }
 }
 

@@ -1,6 +1,6 @@
 //! `cargo lab tour`: every experiment on every chapter and, if asked, on each step its own.
 
-mod others;
+pub mod others;
 mod progress;
 mod scoreboard;
 mod steps;

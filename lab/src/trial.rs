@@ -1,18 +1,20 @@
 //! `cargo lab try`: one experiment on one chapter, explained.
 
 use std::io::Write;
+use std::num::NonZero;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use console::style;
-use harness::Chapter;
 
+use crate::experiment::crowd::{CROWD, large};
 use crate::experiment::{Experiment, Limits, Outcome, Subject};
-use crate::{Lab, output};
+use crate::tour::others;
+use crate::{Lab, output, peers};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The chapter, by number or name
+    /// The chapter, by number or name, or `go` for the same server in Go
     chapter: String,
     /// second, crowd, idle, needle, slow-reader, sleep, sleeper, cores, switch, hop, block, spin,
     /// stop, many, or a step's own
@@ -23,31 +25,54 @@ pub struct Args {
     /// Go past 1,000 connections and 512 MB, as far as the machine allows
     #[arg(long)]
     full: bool,
+    /// For `crowd`: hold this many clients, such as 250,000, or name the limits that are too low
+    #[arg(long, value_name = "COUNT", value_parser = large::parse_count)]
+    #[arg(allow_negative_numbers = true, conflicts_with = "full")]
+    clients: Option<usize>,
+    /// For tests: spread a small crowd as a large one is spread
+    #[arg(long, hide = true, requires = "clients")]
+    per_process: Option<NonZero<usize>>,
 }
 
 pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
-    let chapter = lab.catalogue.lookup(&args.chapter)?;
+    let is_go = args.chapter.trim().eq_ignore_ascii_case("go");
+    let chapter = if is_go { None } else { Some(lab.catalogue.lookup(&args.chapter)?) };
     let experiment = Experiment::lookup(&lab.catalogue, &args.experiment)?;
+    ensure!(
+        args.clients.is_none() || experiment.name == CROWD.name,
+        "--clients is for `crowd`, and not for `{}`",
+        experiment.name
+    );
     let limits = Limits::new(args.full)?;
-    let subjects = Subject::chapters(&lab.build, &[chapter], experiment.probes(), limits)?;
-    let outcome = experiment.run(&subjects[0]);
+    let (label, subject) = match chapter {
+        Some(chapter) => {
+            let subjects = Subject::chapters(&lab.build, &[chapter], experiment.probes(), limits);
+            (chapter.label(), subjects?.remove(0))
+        }
+        None => ("Go".to_owned(), Subject::new(peers::go(lab, "lines")?, true, limits)),
+    };
+    let outcome = match args.clients {
+        Some(count) => large::run(&subject, count, args.per_process.map(NonZero::get)),
+        None if is_go => others::run(experiment, &subject),
+        None => experiment.run(&subject),
+    };
 
     let out = &mut output::stdout();
     if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&outcome)?)?;
     } else {
-        explain(out, chapter, experiment, &outcome)?;
+        explain(out, &label, experiment, &outcome)?;
     }
     Ok(if outcome.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn explain(
     out: &mut impl Write,
-    chapter: &Chapter,
+    label: &str,
     experiment: &Experiment,
     outcome: &Outcome,
 ) -> Result<()> {
-    writeln!(out, "{}\n", style(format!("{} on {}", experiment.name, chapter.label())).bold())?;
+    writeln!(out, "{}\n", style(format!("{} on {label}", experiment.name)).bold())?;
     paragraph(out, "Figure", experiment.figure)?;
     match outcome {
         Outcome::Measured(reading) => {

@@ -1,9 +1,13 @@
 //! `crowd` and `needle`: what idle clients cost, by being there and on each request of another.
 
+pub mod clients;
+pub mod large;
+mod room;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use harness::{Client, Server};
+use harness::{Client, Figures, Server};
 
 use super::outcome::Skip;
 use super::subject::gather;
@@ -39,13 +43,22 @@ fn crowd(subject: &Subject) -> Result<Reading> {
     let before = server.figures()?;
     let clients = subject.limits.connections;
     let others = gather(&server, clients - 1)?;
-    let after = server.figures()?;
+    reading(clients, "connected, had one echo each", others.len(), before, server.figures()?)
+}
 
-    let bytes = after.memory.saturating_sub(before.memory) as f64 / others.len() as f64;
+/// Of the `clients`, `added` came between the two sets of figures.
+fn reading(
+    clients: usize,
+    story: &str,
+    added: usize,
+    before: Figures,
+    after: Figures,
+) -> Result<Reading> {
+    let bytes = after.memory.saturating_sub(before.memory) as f64 / added as f64;
     let threads = after.threads.ok_or(Skip::Absent("threads"))?;
     let account = format!(
-        "{clients} clients connected, had one echo each and fell silent. The server's thread count \
-         was then {threads}, and its resident memory had grown by {bytes:.0} bytes a connection."
+        "{clients} clients {story} and fell silent. The server's thread count was then {threads}, \
+         and its resident memory had grown by {bytes:.0} bytes a connection."
     );
     let reading = Reading::count(threads as f64, 2 * threads >= clients as u64, account);
     Ok(reading.with("clients", clients as f64).with("bytes_a_connection", bytes))
