@@ -2,6 +2,12 @@
 # Runs the tests optimised, and as a reader would: an ordinary user with a fresh copy, the oldest
 # Rust and a soft limit of 1,024 descriptors. The runtime's own tests get fat LTO, under which the
 # optimiser is likeliest to keep a thread-local's address across a switch.
+
+# An idle connection has one page of stack. A single large frame, inlined, would make that three.
+bytes=$(cargo lab try 16 crowd --json | grep -oP '"bytes_a_connection": \K\d+')
+echo "$bytes bytes a connection"
+((bytes < 4096 + 2048))
+
 use_oldest_rust
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
