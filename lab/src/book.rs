@@ -4,17 +4,15 @@
 
 mod commands;
 
-use std::env;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use self::commands::Known;
-use crate::{Lab, output};
+use crate::{Lab, output, tool};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,13 +67,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
 }
 
 fn builder(lab: &Lab) -> Command {
-    let mut builder = cargo(lab.catalogue.root());
-    builder.args(["run", "--manifest-path", "book/builder/Cargo.toml", "--"]);
+    let mut builder = tool::cargo("run", lab.catalogue.root());
+    builder.args(["--manifest-path", "book/builder/Cargo.toml", "--"]);
     builder
-}
-
-fn cargo(root: &Path) -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(root);
-    cargo
 }

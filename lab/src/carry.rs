@@ -6,17 +6,16 @@
 mod git;
 mod journal;
 
-use std::fs;
+use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use harness::Chapter;
-use tempfile::NamedTempFile;
+use anyhow::{Result, ensure};
 
-use self::git::{Git, first_conflict};
+use self::git::{Commit, first_conflict};
 use self::journal::{Entry, Journal};
+use crate::exercise::package::replace_file;
 use crate::{Lab, output, sources};
 
 #[derive(clap::Args)]
@@ -28,14 +27,12 @@ pub struct Args {
     since: String,
 }
 
-struct Carrier<'a> {
-    root: &'a Path,
+struct Carrier {
     /// Each file that a later chapter has taken, and that chapter's copy of it.
     copies: Vec<(PathBuf, PathBuf)>,
-    git: Git,
+    before: Commit,
     journal: Journal,
-    /// Printed at the end, so that a closed pipe cannot stop the work halfway.
-    report: Vec<String>,
+    has_news: bool,
     has_conflict: bool,
 }
 
@@ -48,30 +45,27 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
         let pairs = pairs.filter(|pair| lab.catalogue.is_carried(&pair.new));
         copies.extend(pairs.filter_map(|pair| Some((pair.old?.path, pair.new.path))));
     }
-    let root = lab.catalogue.root();
-    let git = Git::open(root, args.since.trim())?;
-    let journal = Journal::open(git.private_file("lab-carry.json")?)?;
-    let mut carrier = Carrier { root, copies, git, journal, report: vec![], has_conflict: false };
+    // The catalogue, git and the report all name a file by its path from the top.
+    env::set_current_dir(lab.catalogue.root())?;
+    let before = Commit::find(args.since.trim())?;
+    let journal = Journal::open(git::private_file("lab-carry.json")?)?;
+    let mut carrier = Carrier { copies, before, journal, has_news: false, has_conflict: false };
 
-    let outcome = carrier.carry_chapter(chapter);
-    if outcome.is_ok() && carrier.report.is_empty() {
-        let (label, since) = (chapter.label(), args.since);
-        carrier.report.push(format!("Nothing under {label}/src has changed since {since}."));
-        carrier.report.push("To carry an edit that is committed, add --since HEAD~1.".into());
+    carrier.carry_folder(&chapter.folder.strip_prefix(lab.catalogue.root())?.join("src"))?;
+    ensure!(!carrier.has_conflict, "resolve the conflicts, then run this command again");
+    if !carrier.has_news {
+        let out = &mut output::stdout();
+        writeln!(out, "Nothing under {}/src has changed since {}.", chapter.label(), args.since)?;
+        writeln!(out, "To carry an edit that is committed, add --since HEAD~1.")?;
     }
-    let printed = carrier.report.iter().try_for_each(|line| writeln!(output::stdout(), "{line}"));
-    outcome?;
-    anyhow::ensure!(!carrier.has_conflict, "resolve the conflicts, then run this command again");
-    printed?;
     Ok(ExitCode::SUCCESS)
 }
 
-impl Carrier<'_> {
-    fn carry_chapter(&mut self, chapter: &Chapter) -> Result<()> {
-        let folder = chapter.folder.join("src");
-        for name in sources::list(&folder)? {
+impl Carrier {
+    fn carry_folder(&mut self, folder: &Path) -> Result<()> {
+        for name in sources::list(folder)? {
             let path = folder.join(&name);
-            match self.git.text_before(&path)? {
+            match self.before.text_of(&path)? {
                 Some(before) if before == sources::read(&path)? => {}
                 Some(_) => {
                     let goes_on = !self.copies_of(&path).is_empty();
@@ -80,8 +74,10 @@ impl Carrier<'_> {
                 None => self.note(&path, "is new: copy it to the chapters that need it"),
             }
         }
-        for path in self.git.deleted_under(&folder)? {
-            self.note(&path, "is deleted: delete it from the chapters that no longer need it");
+        for path in self.before.files.clone() {
+            if path.starts_with(folder) && !path.exists() {
+                self.note(&path, "is deleted: delete it from the chapters that no longer need it");
+            }
         }
         Ok(())
     }
@@ -103,8 +99,7 @@ impl Carrier<'_> {
 
     /// There are several where the book branches.
     fn copies_of(&self, path: &Path) -> Vec<PathBuf> {
-        let copies = self.copies.iter().filter(|(from, _)| self.root.join(from) == path);
-        copies.map(|(_, copy)| self.root.join(copy)).collect()
+        self.copies.iter().filter(|(from, _)| from == path).map(|(_, copy)| copy.clone()).collect()
     }
 
     /// Merges what has changed in `from` into `into`, and returns whether that changed `into`.
@@ -113,13 +108,12 @@ impl Carrier<'_> {
         if first_conflict(&target).is_some() {
             return Ok(false);
         }
-        let base = self.git.text_before(from)?.unwrap_or_default();
-        let (from_name, into_name) = (from.strip_prefix(self.root)?, into.strip_prefix(self.root)?);
-        let merge_from = |base| self.git.merge((into_name, &target), base, (from_name, &source));
+        let base = self.before.text_of(from)?.unwrap_or_default();
+        let merge_from = |base| git::merge((into, &target), base, (from, &source));
 
         let mut result = merge_from(&base)?;
         let mut original = target.clone();
-        if let Some(last) = self.journal.get(into_name).filter(|last| last.base == base) {
+        if let Some(last) = self.journal.get(into).filter(|last| last.base == base) {
             // The target holds an earlier form of this edit, as it was merged or as someone has
             // reworked it since. Only what has changed in the source since then is news.
             let resolved = first_conflict(&last.result).is_some();
@@ -131,25 +125,15 @@ impl Carrier<'_> {
         }
         let changed = result != target;
         if changed {
-            replace(into, &result).with_context(|| format!("cannot write {}", into.display()))?;
+            replace_file(into, &result)?;
         }
-        self.journal.record(into_name, Entry { base, source, original, result })?;
+        self.journal.record(into, Entry { base, source, original, result })?;
         Ok(changed)
     }
 
     fn note(&mut self, path: &Path, what: &str) {
-        self.report
-            .push(format!("{} {what}", path.strip_prefix(self.root).unwrap_or(path).display()));
+        self.has_news = true;
+        // Output that fails must not stop the work halfway.
+        let _ = writeln!(output::stdout(), "{} {what}", path.display());
     }
-}
-
-/// Replaces a file's text in one step, so that Ctrl-C or a full disk cannot leave half of it.
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let mut fresh = NamedTempFile::new_in(path.parent().context("it is in no folder")?)?;
-    fresh.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        fresh.as_file().set_permissions(old.permissions())?;
-    }
-    fresh.persist(path)?;
-    Ok(())
 }

@@ -79,7 +79,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
             return options.conclude(report);
         }
         Command::CatchUp { stage } => course.catch_up(course.lookup(&stage)?)?,
-        Command::Prove(args) => prove::main(&course, args)?,
+        Command::Prove(args) => return prove::main(&course, args),
     }
     Ok(ExitCode::SUCCESS)
 }

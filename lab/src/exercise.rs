@@ -25,7 +25,7 @@ use anyhow::{Context, Result};
 use catalogue::exercise::{Exercise, Id};
 
 use self::platform::Platform;
-pub use self::prove::{count_failures, lint};
+pub use self::prove::{lint, prove_all};
 pub use self::reveal::show_hints;
 use self::work::Work;
 use crate::Lab;

@@ -17,6 +17,7 @@ mod run;
 mod soak;
 mod suggest;
 mod supervisor;
+mod tool;
 mod tour;
 mod trace;
 mod trial;
@@ -128,13 +129,12 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
 fn refuse(error: clap::Error) -> ExitCode {
     let _ = error.print();
     let words = Vec::from_iter(env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()));
-    let typed = if words.first().is_some_and(|it| it == "--from") {
-        words.get(2..)
-    } else {
-        Some(&words[..])
+    let typed = match &words[..] {
+        [flag, _folder, rest @ ..] if flag == "--from" => rest,
+        all => all,
     };
     if error.use_stderr()
-        && let Some(meant) = typed.and_then(suggest::nearest)
+        && let Some(meant) = suggest::nearest(typed)
     {
         let _ = writeln!(io::stderr(), "\nDid you mean `cargo lab {meant}`?");
     }

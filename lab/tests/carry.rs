@@ -17,7 +17,7 @@ const FILES: [(&str, &str); 6] = [
 ];
 
 fn text(checkout: &Checkout, chapter: usize) -> String {
-    fs::read_to_string(checkout.path(FILES[chapter - 1].0)).unwrap()
+    checkout.read(FILES[chapter - 1].0)
 }
 
 fn edit(checkout: &Checkout, chapter: usize, from: &str, to: &str) {
@@ -137,8 +137,7 @@ fn an_edit_follows_moves_imports_and_branches_as_far_as_the_library() {
     book.write("chapters/10-first/src/task.rs", "TASK\n1\n2\n3\n");
     book.write("chapters/10-first/src/worker.rs", "WORKER\na\nb\nc\n");
     carry(&book, &["10"]);
-    let text = |path| fs::read_to_string(book.path(path)).unwrap();
-    assert_eq!(text("src/task/g.rs"), "TASK\n1\n2\n3\nwaker\n");
-    assert_eq!(text("src/scheduler/worker.rs"), "WORKER\na\nb\nc\n");
-    assert_eq!(text("chapters/17-branch/src/worker.rs"), "WORKER\na\nb\nc\n");
+    assert_eq!(book.read("src/task/g.rs"), "TASK\n1\n2\n3\nwaker\n");
+    assert_eq!(book.read("src/scheduler/worker.rs"), "WORKER\na\nb\nc\n");
+    assert_eq!(book.read("chapters/17-branch/src/worker.rs"), "WORKER\na\nb\nc\n");
 }

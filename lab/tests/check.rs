@@ -3,20 +3,12 @@
 mod scratch;
 
 use std::fs;
-use std::process::Command;
 
-use harness::{Build, Catalogue};
-use scratch::{Run, await_end};
+use scratch::{Run, await_end, binary, lab};
 use tempfile::NamedTempFile;
 
-fn binary(package: &str) -> String {
-    let build = Build::like_this_program(Catalogue::find().unwrap().root());
-    build.program(package).unwrap().path().to_str().unwrap().to_owned()
-}
-
 fn check(flags: &str, command: &[&str]) -> Run {
-    let mut lab = Command::new(env!("CARGO_BIN_EXE_lab"));
-    Run::of(lab.arg("check").args(flags.split(' ')).arg("--").args(command))
+    lab(&[&["check"], &Vec::from_iter(flags.split(' '))[..], &["--"], command].concat())
 }
 
 #[test]

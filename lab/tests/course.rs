@@ -3,11 +3,9 @@
 mod scratch;
 
 use std::net::TcpListener;
-use std::process::Command;
 use std::thread;
 
-use harness::{Build, Catalogue};
-use scratch::{Checkout, Run};
+use scratch::{Checkout, Run, binary, lab};
 
 const STAGE: &str =
     "title = 'A stage'\nbuild = ''\ndecisions = ''\nmistakes = ''\nhints = []\ncheck = []";
@@ -56,12 +54,11 @@ fn a_catch_up_says_what_it_takes_back_and_can_be_undone() {
 
     book.lab(&["restore", "work/course.backup-1"]).assert(true, &["from not passed to passed"]);
     course(&["status"]).assert(true, &["1 A stage - 2 A stage passed 3 A stage passed"]);
-    assert_eq!(std::fs::read_to_string(book.path("work/course/src/main.rs")).unwrap(), "mine");
+    assert_eq!(book.read("work/course/src/main.rs"), "mine");
 }
 
 fn check(stage: &str, command: &[&str]) -> Run {
-    let mut lab = Command::new(env!("CARGO_BIN_EXE_lab"));
-    Run::of(lab.args(["course", "check", stage, "--"]).args(command))
+    lab(&[&["course", "check", stage, "--"], command].concat())
 }
 
 #[test]
@@ -79,8 +76,6 @@ fn a_crash_after_the_banner_is_not_blamed_on_the_flags() {
 
 #[test]
 fn an_earlier_stages_check_points_at_this_stage_too() {
-    let build = Build::like_this_program(Catalogue::find().unwrap().root());
-    let threads = build.program("ch02-threads").unwrap();
-    let run = check("4", &[threads.path().to_str().unwrap()]);
+    let run = check("4", &[&binary("ch02-threads")]);
     run.assert(false, &["This is stage 3's check", "for stage 4, and read book/src/04-poll.md"]);
 }

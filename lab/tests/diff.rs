@@ -64,12 +64,6 @@ fn the_first_chapter_is_all_new() {
 }
 
 #[test]
-fn a_wrong_name_lists_the_chapters() {
-    let run = book().lab(&["diff", "newest"]);
-    assert!(!run.succeeded && run.text.contains("15  new\n"), "{}", run.text);
-}
-
-#[test]
 fn steps_lead_up_to_their_number_and_a_branch_starts_where_it_says() {
     let book = Checkout::with(&[
         ("chapters/09-root/src/main.rs", "9\n"),
@@ -87,6 +81,7 @@ fn steps_lead_up_to_their_number_and_a_branch_starts_where_it_says() {
     branch("09-root");
     book.lab(&["diff", "16A"]).assert(true, &["From 15-new to 16a-first"]);
     book.lab(&["diff", "ch16b"]).assert(true, &["From 16a-first to 16b-second"]);
+    book.lab(&["diff", "16-runtime/steps/16b-second/"]).assert(true, &["to 16b-second"]);
     book.lab(&["diff", "16"]).assert(true, &["From 16b-second to 16-runtime"]);
     book.lab(&["diff", "17"]).assert(true, &["From 09-root to 17-branch", "-9 +17"]);
     branch("18-later");

@@ -106,10 +106,6 @@ impl Checkout {
         self
     }
 
-    fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.path(path)).unwrap()
-    }
-
     fn await_end_of_strays(&self) {
         self.read("work/.bench/ids").split(' ').for_each(await_end);
     }
@@ -215,8 +211,7 @@ fn the_proof_holds_solutions_and_wrong_answers_to_the_chapters_checks() {
     book.write(&overlay, &format!("{OVERLAY}{wrong}\n[[wrong.edit]]\n{edit}"));
     book.exercise("prove --on native").assert(true, &["wrong answers caught: 1 + 2"]);
     book.write(&overlay, &format!("{OVERLAY}[[solution]]\n{edit}"));
-    book.exercise("prove --quick --on native")
-        .assert(false, &["its chapter's lines::a_split_line"]);
+    book.exercise("prove --quick --on native").assert(false, &["solution: lines::a_split_line"]);
 }
 
 #[test]
@@ -340,20 +335,6 @@ fn hints_come_one_at_a_time_and_the_solution_changes_nothing() {
     }
     book.exercise("solution").assert(true, &["- todo!() + support::TWO * n", "Twice is two"]);
     assert_eq!(book.read("work/1.1/src/lib.rs"), library("mine"));
-}
-
-#[test]
-fn a_second_start_keeps_the_work_and_each_reset_keeps_a_backup() {
-    let book = book().answered("n + n");
-    book.exercise("start 1.1").assert(true, &["as you left it"]);
-    book.exercise("reset").assert(true, &["work/1.1.backup-1"]);
-    book.exercise("check").assert(false, &["not yet implemented"]);
-    book.exercise("reset").assert(true, &["work/1.1.backup-2"]);
-    book.exercise("check").assert(false, &["not yet implemented"]);
-
-    fs::remove_dir_all(book.path("work/1.1")).unwrap();
-    fs::rename(book.path("work/1.1.backup-1"), book.path("work/1.1")).unwrap();
-    book.exercise("check").assert(true, &["solved"]);
 }
 
 #[test]
@@ -565,8 +546,7 @@ fn an_exercises_id_in_the_place_of_a_chapter_is_recognised() {
 #[test]
 fn the_list_can_be_of_one_chapter() {
     let list = |chapter| {
-        let mut lab = std::process::Command::new(env!("CARGO_BIN_EXE_lab"));
-        let text = Run::of(lab.args(["exercise", "list", chapter])).text;
+        let text = scratch::lab(&["exercise", "list", chapter]).text;
         ["16b.1 ", "16c.1 ", "16.1 ", " 6.1 "].map(|id| text.contains(id))
     };
     assert_eq!(list("16B"), [true, false, false, false]);
@@ -583,6 +563,7 @@ fn a_reset_says_what_changed_and_how_to_undo_it() {
     book.lab(&["restore", "work/1.1"]).assert(false, &["work/ has 1.1.backup-1"]);
     book.lab(&["restore", "work/1.1.backup-1"]).assert(true, &["restore work/1.1.backup-2"]);
     book.exercise("list").assert(true, &["1 of 1 solved"]);
+    book.exercise("start 1.1").assert(true, &["as you left it"]);
     assert_eq!(book.read("work/1.1/src/lib.rs"), library(ANSWER));
     assert_eq!(book.read("work/1.1.backup-2/src/lib.rs"), library("todo!()"));
 }

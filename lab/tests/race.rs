@@ -3,13 +3,8 @@
 mod scratch;
 
 use std::fs;
-use std::process::Command;
 
-use scratch::Run;
-
-fn lab(words: &[&str]) -> Run {
-    Run::of(Command::new(env!("CARGO_BIN_EXE_lab")).args(words))
-}
+use scratch::lab;
 
 #[test]
 fn each_listed_race_has_a_table_that_fits_a_terminal() {

@@ -3,13 +3,23 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::ChapterId;
 
-/// What `[package.metadata.chapter]` may hold. CONTRIBUTING.md explains each.
-const KEYS: [&str; 6] = ["from", "behaves-like", "skips", "page", "adds", "changes"];
+/// `[package.metadata.chapter]`. CONTRIBUTING.md explains each key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Settings {
+    from: Option<String>,
+    behaves_like: Option<u32>,
+    skips: Vec<String>,
+    page: Option<String>,
+    adds: Vec<PathBuf>,
+    changes: Vec<PathBuf>,
+}
 
 /// One folder under `chapters/`, or under a chapter's `steps/`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,13 +81,10 @@ impl Chapter {
     ) -> Result<Chapter> {
         let manifest: Table = fs::read_to_string(folder.join("Cargo.toml"))?.parse()?;
         let package = manifest.get("package").context("it has no [package]")?;
-        let settings = package.get("metadata").and_then(|it| it.get("chapter")?.as_table());
-        for key in settings.into_iter().flat_map(Table::keys) {
-            ensure!(KEYS.contains(&key.as_str()), "a chapter has {KEYS:?}, and no {key:?}");
-        }
-        let setting = |key| settings.and_then(|it| it.get(key)).cloned();
+        let settings = package.get("metadata").and_then(|it| it.get("chapter")).cloned();
+        let Settings { from, behaves_like, skips, page, adds, changes } =
+            settings.map(Value::try_into).transpose()?.unwrap_or_default();
 
-        let from: Option<String> = setting("from").map(Value::try_into).transpose()?;
         let previous = match &from {
             Some(from) => {
                 let found = earlier.iter().find(|chapter| chapter.answers_to(from));
@@ -85,14 +92,8 @@ impl Chapter {
             }
             None => earlier.last(),
         };
-        let behaves_like = match (setting("behaves-like"), previous) {
-            (Some(number), _) => number.try_into()?,
-            (None, Some(previous)) if id.letter.is_some() || from.is_some() => {
-                previous.behaves_like
-            }
-            (None, _) => id.number,
-        };
-        let list = |key| setting(key).unwrap_or(Value::Array(Vec::new()));
+        let inherits = previous.filter(|_| id.letter.is_some() || from.is_some());
+        let behaves_like = behaves_like.or(inherits.map(|it| it.behaves_like)).unwrap_or(id.number);
         let package = package.get("name").and_then(Value::as_str);
         let dependencies = manifest.get("dependencies").and_then(Value::as_table);
         Ok(Chapter {
@@ -102,10 +103,10 @@ impl Chapter {
             folder,
             previous: previous.map(|previous| previous.id),
             behaves_like,
-            skips: list("skips").try_into()?,
-            adds: list("adds").try_into()?,
-            changes: list("changes").try_into()?,
-            page: setting("page").map(Value::try_into).transpose()?,
+            skips,
+            adds,
+            changes,
+            page,
             dependencies: dependencies.into_iter().flat_map(Table::keys).cloned().collect(),
         })
     }

@@ -139,26 +139,10 @@ mod tests {
     }
 
     #[test]
-    fn a_step_is_found_by_its_folder_and_comes_before_its_chapter() {
-        let catalogue = Catalogue::find().unwrap();
-        let step = catalogue.lookup("chapters/15-channels/steps/15a-plain-channels/").unwrap();
-        assert_eq!(step.previous, Some(14.into()));
-        assert_eq!(catalogue.get(15).unwrap().previous, Some(step.id));
-    }
-
-    #[test]
     fn a_wrong_name_lists_the_right_ones() {
         let catalogue = Catalogue::find().unwrap();
         for typed in ["0", "99", "", "support", "02-blocking"] {
             assert!(catalogue.lookup(typed).unwrap_err().to_string().contains(" 1  blocking"));
         }
-    }
-
-    #[test]
-    fn the_manifest_says_what_a_chapter_adds() {
-        let catalogue = Catalogue::find().unwrap();
-        let first = catalogue.get(1).unwrap();
-        assert!(first.adds.contains(&"src/main.rs".into()));
-        assert!(first.changes.is_empty());
     }
 }

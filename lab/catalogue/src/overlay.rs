@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use crate::Patch;
+
 /// The text of a crate's files, by their paths from its folder.
 pub type Files = BTreeMap<PathBuf, String>;
 
@@ -68,6 +70,14 @@ impl Overlay {
         apply(chapter, self.setup.iter().chain(&self.solution))
     }
 
+    /// The way from the starter to the solution, for each file in which they differ.
+    pub fn answer(&self, chapter: &Files) -> Result<BTreeMap<PathBuf, Patch>> {
+        let (starter, solution) = (self.starter(chapter)?, self.solution(chapter)?);
+        let old = |path: &PathBuf| starter.get(path).map_or("", String::as_str);
+        let changed = solution.iter().filter(|(path, new)| old(path) != *new);
+        Ok(changed.map(|(path, new)| (path.clone(), Patch::between(old(path), new))).collect())
+    }
+
     pub fn wrong_answer(&self, chapter: &Files, wrong: &Failing) -> Result<Files> {
         let base = if wrong.from_starter { self.starter(chapter) } else { self.solution(chapter) };
         apply(&base?, &wrong.edits)
@@ -91,18 +101,17 @@ pub fn apply<'a>(files: &Files, edits: impl IntoIterator<Item = &'a Edit>) -> Re
 
 impl Edit {
     fn apply(&self, files: &mut Files) -> Result<()> {
-        if let (None, None, None, Some(more)) =
-            (&self.find, &self.body_of, &self.with, &self.append)
-        {
-            files.entry(self.file.clone()).or_default().push_str(more);
-            return Ok(());
+        if self.append.is_some() {
+            files.entry(self.file.clone()).or_default();
         }
         let text = files.get_mut(&self.file).context("there is no such file")?;
         match (&self.find, &self.body_of, &self.with, &self.append) {
-            (Some(old), None, Some(new), None) => patch::replace([text], old, new),
-            (None, Some(heading), Some(new), None) => patch::replace_body(text, heading, new),
+            (Some(old), None, Some(new), None) => patch::replace([text], old, new)?,
+            (None, Some(heading), Some(new), None) => patch::replace_body(text, heading, new)?,
+            (None, None, None, Some(more)) => text.push_str(more),
             _ => bail!("an edit has `find` and `with`, or `body_of` and `with`, or `append`"),
         }
+        Ok(())
     }
 }
 

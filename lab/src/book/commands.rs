@@ -6,8 +6,8 @@ use clap::error::ErrorKind;
 use harness::Catalogue;
 use serde::Deserialize;
 
-use crate::Cli;
 use crate::experiment::Experiment;
+use crate::{Cli, tool};
 
 pub struct Known<'a> {
     catalogue: &'a Catalogue,
@@ -33,10 +33,9 @@ struct Target {
 
 impl Known<'_> {
     pub fn read(catalogue: &Catalogue) -> Result<Known<'_>> {
-        let mut cargo = super::cargo(catalogue.root());
-        let output = cargo.args(["metadata", "--no-deps", "--format-version=1"]).output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let Metadata { packages } = serde_json::from_slice(&output.stdout)?;
+        let mut cargo = tool::cargo("metadata", catalogue.root());
+        let metadata = tool::stdout_of(cargo.args(["--no-deps", "--format-version=1"]))?;
+        let Metadata { packages } = serde_json::from_str(&metadata)?;
         Ok(Known { catalogue, packages })
     }
 

@@ -1,4 +1,4 @@
-//! The little that `carry` asks of git.
+//! The little that `carry` asks of git. Every path starts at the current folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,78 +6,53 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-/// A checkout, and the commit from before the edit.
-pub struct Git {
-    root: PathBuf,
-    commit: String,
+use crate::tool::stdout_of;
+
+/// The commit from before the edit.
+pub struct Commit {
+    id: String,
+    pub files: Vec<PathBuf>,
 }
 
-impl Git {
-    pub fn open(root: &Path, since: &str) -> Result<Git> {
-        let mut git = Git { root: root.to_owned(), commit: String::new() };
-        let wanted = format!("{since}^{{commit}}");
-        let commit =
-            output(git.command("rev-parse").args(["--verify", "--end-of-options", &wanted]));
-        git.commit = commit.with_context(|| format!("cannot find commit {since:?}"))?.trim().into();
-        Ok(git)
+impl Commit {
+    pub fn find(name: &str) -> Result<Commit> {
+        let id = git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+        let id = id.with_context(|| format!("cannot find commit {name:?}"))?.trim().to_owned();
+        let names = git(&["ls-tree", "-rz", "--name-only", &id])?;
+        Ok(Commit { id, files: names.split_terminator('\0').map(PathBuf::from).collect() })
     }
 
-    /// A place inside `.git` for a file that is never committed.
-    pub fn private_file(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.root.join(output(self.command("rev-parse").args(["--git-path", name]))?.trim_end()))
-    }
-
-    /// A file's text at the commit, if it existed then.
-    pub fn text_before(&self, path: &Path) -> Result<Option<String>> {
-        let path = path.strip_prefix(&self.root)?;
-        if output(self.command("ls-tree").args([&self.commit, "--"]).arg(path))?.is_empty() {
+    /// A file's text, if it existed then.
+    pub fn text_of(&self, path: &Path) -> Result<Option<String>> {
+        if !self.files.iter().any(|file| file == path) {
             return Ok(None);
         }
-        let object = format!("{}:./{}", self.commit, path.display());
-        Ok(Some(output(self.command("cat-file").args(["blob", &object]))?.replace("\r\n", "\n")))
+        let object = format!("{}:./{}", self.id, path.display());
+        Ok(Some(git(&["cat-file", "blob", &object])?.replace("\r\n", "\n")))
     }
+}
 
-    /// The files under `folder` that existed at the commit and are gone now.
-    pub fn deleted_under(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let mut list = self.command("ls-tree");
-        list.args(["-rz", "--name-only", &self.commit, "--"]).arg(folder.strip_prefix(&self.root)?);
-        let names = output(&mut list)?;
-        let paths = names.split_terminator('\0').map(|name| self.root.join(name));
-        Ok(paths.filter(|path| !path.exists()).collect())
-    }
+/// A place inside `.git` for a file that is never committed.
+pub fn private_file(name: &str) -> Result<PathBuf> {
+    Ok(git(&["rev-parse", "--git-path", name])?.trim_end().into())
+}
 
-    /// Applies the change from `base` to `source` to `target`, each of which is a name and a text.
-    /// Where they clash, the result holds both between conflict markers.
-    pub fn merge(
-        &self,
-        target: (&Path, &str),
-        base: &str,
-        source: (&Path, &str),
-    ) -> Result<String> {
-        let scratch = tempfile::tempdir()?;
-        let mut merge = self.command("merge-file");
-        merge.args(["--stdout", "--diff3"]);
-        let versions = [target, (Path::new("before the edit"), base), source];
-        for (label, _) in versions {
-            merge.arg("-L").arg(label);
-        }
-        for (index, (_, text)) in versions.into_iter().enumerate() {
-            let file = scratch.path().join(index.to_string());
-            fs::write(&file, text)?;
-            merge.arg(file);
-        }
-        let output = merge.output()?;
-        // The status counts the conflicts, up to 127.
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(matches!(output.status.code(), Some(0..=127)), "git cannot merge: {complaint}");
-        Ok(String::from_utf8(output.stdout)?)
+/// Applies the change from `base` to `source` to `target`, each of which is a name and a text.
+/// Where they clash, the result holds both between conflict markers.
+pub fn merge(target: (&Path, &str), base: &str, source: (&Path, &str)) -> Result<String> {
+    let (scratch, mut merge) = (tempfile::tempdir()?, Command::new("git"));
+    merge.args(["merge-file", "--stdout", "--diff3"]);
+    let versions = [target, (Path::new("before the edit"), base), source];
+    for (number, (label, text)) in (1..).zip(versions) {
+        let file = scratch.path().join(number.to_string());
+        fs::write(&file, text)?;
+        merge.arg("-L").arg(label).arg(file);
     }
-
-    fn command(&self, subcommand: &str) -> Command {
-        let mut git = Command::new("git");
-        git.arg(subcommand).current_dir(&self.root);
-        git
-    }
+    let output = merge.output()?;
+    // The status counts the conflicts, up to 127.
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(matches!(output.status.code(), Some(0..=127)), "git cannot merge: {complaint}");
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// The number of the first line that opens a conflict.
@@ -85,8 +60,6 @@ pub fn first_conflict(text: &str) -> Option<usize> {
     text.lines().position(|line| line.starts_with("<<<<<<< ")).map(|index| index + 1)
 }
 
-fn output(git: &mut Command) -> Result<String> {
-    let output = git.output().context("cannot start git")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8(output.stdout)?)
+fn git(args: &[&str]) -> Result<String> {
+    stdout_of(Command::new("git").args(args))
 }

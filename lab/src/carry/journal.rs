@@ -44,6 +44,6 @@ impl Journal {
 
     pub fn record(&mut self, file: &Path, entry: Entry) -> Result<()> {
         self.entries.insert(file.to_owned(), entry);
-        super::replace(&self.path, &serde_json::to_string(&self.entries)?)
+        super::replace_file(&self.path, &serde_json::to_string(&self.entries)?)
     }
 }

@@ -1,16 +1,17 @@
 //! `cargo lab course prove`: evidence that each stage tells its mechanism from the one before.
 
-use std::io::{self, Write};
+use std::io;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use catalogue::Stage;
+use catalogue::overlay::Files;
 
 use super::judge::{self, Entry};
 use super::{Course, package};
-use crate::exercise::count_failures;
 use crate::exercise::package::write_files;
 use crate::exercise::work::Work;
-use crate::output;
+use crate::exercise::{lint, prove_all};
 use crate::report::{Line, Mark, Report, Verdict};
 
 /// Most of the time of each is spent waiting.
@@ -68,59 +69,48 @@ pub struct Args {
     stages: Vec<String>,
 }
 
-pub fn main(course: &Course, args: Args) -> Result<()> {
+pub fn main(course: &Course, args: Args) -> Result<ExitCode> {
     let chosen: Vec<_> = args.stages.iter().map(|it| course.lookup(it)).collect::<Result<_>>()?;
     let stages = if chosen.is_empty() { course.stages.iter().collect() } else { chosen };
     let (lab, root) = (course.lab, &course.work.root);
     let scratch = lab.build.target_folder()?.join("prove");
-    let failures = count_failures(&stages, AT_ONCE, |lane, stage| {
+    let name = |stage: &&Stage| format!("{:2}", stage.number);
+    prove_all(&stages, AT_ONCE, name, |lane, stage| {
         let work = Work { root: root.clone(), folder: scratch.join(format!("course-{lane}")) };
-        let outcome = prove(&Course { lab, stages: course.stages, work }, stage);
-        let holds = outcome.is_ok();
-        let summary = outcome.unwrap_or_else(|error| format!("FAIL {error:#}"));
-        let _ = writeln!(output::commentary(), "{:2}  {summary}", stage.number);
-        holds
-    });
-    ensure!(failures == 0, "a proof does not hold");
-    Ok(())
+        prove(&Course { lab, stages: course.stages, work }, stage)
+    })
 }
 
 fn prove(course: &Course, stage: &Stage) -> Result<String> {
-    let number = stage.number;
-    let judge_crate = |files| {
+    let (number, chapter) = (stage.number, package::chapter(course.lab, stage.number)?);
+    let judge_crate = |stage, files: &Files| {
         let folder = tempfile::tempdir()?;
-        write_files(folder.path(), &files)?;
+        write_files(folder.path(), files)?;
         judge::judge(course, stage, Entry::Crate(folder.path()), &mut io::sink())
     };
 
-    let own = judge_crate(package::chapter(course.lab, number)?)?;
+    let own = judge_crate(stage, &chapter)?;
     ensure!(own.verdict == Verdict::Passed, "its own chapter: {}", serde_json::to_string(&own)?);
     for check in &stage.checks {
         ensure!(own.checks.iter().any(|it| it.name == check.name), "{} was not run", check.name);
     }
     let mut clippy = judge::cargo(course, "clippy", &course.work.folder.join(".bench"));
     if number >= 7 {
-        crate::exercise::lint(
-            clippy.arg("--test=checks"),
-            &["-Dclippy::undocumented_unsafe_blocks"],
-        )?;
+        lint(clippy.arg("--test=checks"), &["-Dclippy::undocumented_unsafe_blocks"])?;
     }
 
     if number == 10 {
-        let folder = tempfile::tempdir()?;
-        write_files(folder.path(), &package::chapter(course.lab, number)?)?;
-        let (seventh, entry) = (course.lookup("7")?, Entry::Crate(folder.path()));
-        let report = judge::judge(course, seventh, entry, &mut io::sink())?;
+        let report = judge_crate(course.lookup("7")?, &chapter)?;
         let is_called = |it: &Line| it.name.starts_with("coroutines") && it.result == Mark::Passed;
         ensure!(report.checks.iter().any(is_called), "stage 7 cannot call its `run`");
     }
 
     for wrong in WRONG.iter().filter(|wrong| wrong.stages.contains(&number)) {
-        let mut files = package::chapter(course.lab, number)?;
+        let mut files = chapter.clone();
         for (old, new) in wrong.edits {
             patch::replace(files.values_mut(), old, new).context(wrong.name)?;
         }
-        let failed = failure(&judge_crate(files)?).context(wrong.name)?;
+        let failed = failure(&judge_crate(stage, &files)?).context(wrong.name)?;
         ensure!(failed.contains(wrong.fails), "{} fails at {failed}", wrong.name);
     }
 
@@ -128,7 +118,7 @@ fn prove(course: &Course, stage: &Stage) -> Result<String> {
         1 => package::starter(course.lab)?,
         _ => package::chapter(course.lab, number - 1)?,
     };
-    let before = failure(&judge_crate(before)?)?;
+    let before = failure(&judge_crate(stage, &before)?)?;
     // Chapter 9 refuses the flag that stage 10 gives it.
     let expected = if matches!(number, 1 | 10) { "start" } else { &stage.checks[0].name };
     ensure!(before == expected, "the chapter before fails at {before}, and not at {expected}");

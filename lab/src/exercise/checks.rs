@@ -1,13 +1,14 @@
 //! Building a crate's checks, and running each in a process of its own.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
+use std::{iter, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::count_failures;
 use super::platform::Platform;
 use crate::check::step::BUDGET;
 use crate::sources;
@@ -109,19 +110,18 @@ impl Checks {
         Ok(Some(parts.join("\n\n").trim().to_owned()))
     }
 
-    /// Runs them side by side until one fails. Returns the place in `names` of the first that did,
-    /// and how it failed.
-    pub fn first_failure(&self) -> Result<Option<(usize, String)>> {
-        let failures = Mutex::new(Vec::new());
-        let places = Vec::from_iter(0..self.names.len());
-        count_failures(&places, AT_ONCE, |_, &place| {
-            let is_too_late = failures.lock().unwrap().iter().any(|(it, _)| *it < place);
-            if !is_too_late && let Some(failure) = self.run(&self.names[place], None).transpose() {
-                failures.lock().unwrap().push((place, failure));
+    /// Runs them until one fails, side by side unless they are the exercise's own. Returns the place
+    /// in `names` of the first that did, and how it failed.
+    pub fn first_failure(&self, cpu_seconds: Option<u32>) -> Result<Option<(usize, String)>> {
+        let failures = Mutex::new(BTreeMap::new());
+        let lanes = if self.suite == Suite::Own { 1 } else { AT_ONCE };
+        share_out(self.names.iter().enumerate(), lanes, |_, (place, name)| {
+            let is_too_late = failures.lock().unwrap().keys().any(|failed| *failed < place);
+            if !is_too_late && let Some(failure) = self.run(name, cpu_seconds).transpose() {
+                failures.lock().unwrap().insert(place, failure);
             }
-            true
         });
-        let first = failures.into_inner()?.into_iter().min_by_key(|(place, _)| *place);
+        let first = failures.into_inner()?.pop_first();
         first.map(|(place, failure)| Ok((place, failure?))).transpose()
     }
 
@@ -159,6 +159,22 @@ pub fn compile(mut cargo: Command, name: Option<&str>) -> Result<Result<PathBuf,
         name.is_none_or(|name| message["target"]["name"] == name).then(|| PathBuf::from(path))
     });
     Ok(binary.ok_or_else(|| "cargo built no program".into()))
+}
+
+/// Shares `jobs` out among so many threads, in order. `work` is told which thread it is on.
+pub fn share_out<T>(
+    jobs: impl Iterator<Item = T> + Send,
+    lanes: usize,
+    work: impl Fn(usize, T) + Sync,
+) {
+    let queue = Mutex::new(jobs);
+    let next = || queue.lock().unwrap().next();
+    let take_jobs = |lane| iter::from_fn(next).for_each(|job| work(lane, job));
+    thread::scope(|scope| {
+        for lane in 0..lanes {
+            scope.spawn(move || take_jobs(lane));
+        }
+    });
 }
 
 fn place(source: &str, name: &str) -> Option<usize> {

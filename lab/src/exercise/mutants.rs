@@ -2,21 +2,24 @@
 //!
 //! It only lists them. The proof runs them, since its supervisor knows a hang when it sees one.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use catalogue::Patch;
 use catalogue::overlay::Files;
 use serde::Deserialize;
+
+use super::platform::Platform;
+use crate::tool;
 
 #[derive(Deserialize)]
 pub struct Mutant {
     pub file: PathBuf,
     /// Such as `src/timers.rs:9:5: replace < with <= in Timers::pop_due`.
-    name: String,
+    pub name: String,
     span: Span,
     replacement: String,
 }
@@ -34,34 +37,23 @@ struct Place {
     column: usize,
 }
 
-/// `cargo` is a `cargo mutants` for the crate in `folder`, which holds the solution.
-pub fn list(
-    mut cargo: Command,
-    folder: &Path,
-    starter: &Files,
-    solution: &Files,
-) -> Result<Vec<Mutant>> {
+/// The crate in `folder` holds the solution.
+pub fn list(folder: &Path, answer: &BTreeMap<PathBuf, Patch>) -> Result<Vec<Mutant>> {
     let mut diff = String::new();
-    for (path, text) in solution.iter().filter(|(path, text)| starter.get(*path) != Some(text)) {
-        let hunks = Patch::between(starter.get(path).map_or("", String::as_str), text).hunks;
+    for (path, Patch { hunks, .. }) in answer {
         write!(diff, "--- a/{0}\n+++ b/{0}\n{hunks}", path.display())?;
     }
     fs::write(folder.join("answer.diff"), diff)?;
-    let output = cargo.args(["--list", "--json", "--in-diff", "answer.diff"]).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let mut cargo = Platform::Native.cargo("mutants", folder);
+    let list = tool::stdout_of(cargo.args(["--list", "--json", "--in-diff", "answer.diff"]))?;
     // With no mutants it prints nothing.
-    let lists = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Vec<Mutant>>();
-    Ok(lists.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    if list.trim().is_empty() { Ok(Vec::new()) } else { Ok(serde_json::from_str(&list)?) }
 }
 
 impl Mutant {
     /// Its name without its place, which an edit to the chapter would change.
     pub fn change(&self) -> &str {
         self.name.split_once(": ").map_or(&self.name, |(_, change)| change)
-    }
-
-    pub fn line(&self) -> usize {
-        self.span.start.line
     }
 
     pub fn applied_to(&self, solution: &Files) -> Files {

@@ -1,7 +1,8 @@
 //! The files of an exercise's crate.
 
-use std::fs;
+use std::fs::{self, File};
 use std::hash::Hasher;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -9,6 +10,7 @@ use catalogue::exercise::Exercise;
 use catalogue::overlay::Files;
 use catalogue::sources::parse;
 use fnv::FnvHasher;
+use tempfile::NamedTempFile;
 use toml::{Table, Value, toml};
 use walkdir::{DirEntry, WalkDir};
 
@@ -147,6 +149,20 @@ pub fn write_files(folder: &Path, files: &Files) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Replaces a file's text in one step, so that Ctrl-C or a full disk cannot leave half of it.
+pub fn replace_file(path: &Path, text: &str) -> Result<()> {
+    let replace = || -> Result<File> {
+        let mut draft = NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(old) = fs::metadata(path) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(path)?)
+    };
+    replace().map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Copies a crate, without its build output or what is hidden at its top.

@@ -43,8 +43,7 @@ impl Platform {
 
     /// `cargo SUBCOMMAND` for the crate in `folder`.
     pub fn cargo(self, subcommand: &str, folder: &Path) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.arg(subcommand).current_dir(folder);
+        let mut cargo = crate::tool::cargo(subcommand, folder);
         // This variable overrides every other source of flags. The reader's own would replace the
         // ones in the crate's settings, and so choose the poller.
         let flags = if self == Platform::Kqueue { "--cfg\x1fkqueue_model" } else { "" };

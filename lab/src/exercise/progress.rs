@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use catalogue::exercise::Id;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 use toml::Table;
 
+use super::package::replace_file;
 use super::work::{COURSE, FORMAT, require_known_format};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -117,10 +117,7 @@ impl ProgressFile {
 
         let mut progress = self.read()?;
         let outcome = change(&mut progress);
-        let mut draft = NamedTempFile::new_in(folder).with_context(cannot_write)?;
-        draft.write_all(toml::to_string(&progress)?.as_bytes()).with_context(cannot_write)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&self.0).with_context(cannot_write)?;
+        replace_file(&self.0, &toml::to_string(&progress)?)?;
         Ok(outcome)
     }
 }

@@ -10,7 +10,6 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::Mutex;
-use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -20,11 +19,11 @@ use clap::ValueEnum;
 use console::style;
 use toml::toml;
 
-use super::checks::{Checks, Suite};
+use super::checks::{Checks, Suite, share_out};
 use super::manifest::merge;
 use super::platform::Platform;
 use super::{inherited, mutants, package};
-use crate::{Lab, output, sources};
+use crate::{Lab, output, sources, tool};
 
 /// The lints that a reader's crate allows. Only a starter has an excuse for them.
 const UNUSED: [&str; 4] = ["-Ddead_code", "-Dunused_imports", "-Dunused_mut", "-Dunused_variables"];
@@ -91,27 +90,32 @@ pub fn main(lab: &Lab, exercises: &[Exercise], args: Args) -> Result<ExitCode> {
     }
     ensure!(!proofs.is_empty(), "none of those exercises has code for that platform");
 
-    let start = Instant::now();
-    let failures = count_failures(&proofs, args.jobs.get(), |_, proof| proof.report());
-    let (total, seconds) = (proofs.len(), start.elapsed().as_secs());
-    let held = total - failures;
-    writeln!(output::commentary(), "\n{held} of {total} proofs hold, in {seconds} s")?;
-    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let name = |proof: &Proof| format!("{:>5}  {:14}", proof.exercise.id, proof.platform.name());
+    prove_all(&proofs, args.jobs.get(), name, |_, proof| proof.prove())
 }
 
-/// Shares `proofs` out among so many threads. `holds` is told which thread it is on.
-pub fn count_failures<T: Sync>(
+/// Reports each proof as it ends. `prove` is told which of so many threads it is on.
+pub fn prove_all<T: Sync>(
     proofs: &[T],
     lanes: usize,
-    holds: impl Fn(usize, &T) -> bool + Sync,
-) -> usize {
-    let queue = Mutex::new(proofs.iter());
-    let next = || queue.lock().unwrap().next();
-    let work = |lane| std::iter::from_fn(next).filter(|proof| !holds(lane, proof)).count();
-    thread::scope(|scope| {
-        let lanes = Vec::from_iter((0..lanes).map(|lane| scope.spawn(move || work(lane))));
-        lanes.into_iter().map(|lane| lane.join().expect("a proof does not panic")).sum()
-    })
+    name: impl Fn(&T) -> String + Sync,
+    prove: impl Fn(usize, &T) -> Result<String> + Sync,
+) -> Result<ExitCode> {
+    let (start, held) = (Instant::now(), Mutex::new(0));
+    share_out(proofs.iter(), lanes, |lane, proof| {
+        let (start, outcome) = (Instant::now(), prove(lane, proof));
+        *held.lock().unwrap() += usize::from(outcome.is_ok());
+        let heading = format!("{} {:3} s", name(proof), start.elapsed().as_secs());
+        let line = match outcome {
+            Ok(summary) => format!("  {} {heading}  {summary}", style("ok").green()),
+            Err(error) => format!("{} {heading}  {error:#}\n", style("FAIL").red()),
+        };
+        // The verdict is in the exit status as well, so a closed stdout loses nothing.
+        let _ = writeln!(output::commentary(), "{line}");
+    });
+    let (held, total, seconds) = (held.into_inner()?, proofs.len(), start.elapsed().as_secs());
+    writeln!(output::commentary(), "\n{held} of {total} proofs hold, in {seconds} s")?;
+    Ok(if held == total { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn select<'a>(lab: &Lab, all: &'a [Exercise], typed: &[String]) -> Result<Vec<&'a Exercise>> {
@@ -127,19 +131,6 @@ fn select<'a>(lab: &Lab, all: &'a [Exercise], typed: &[String]) -> Result<Vec<&'
 }
 
 impl Proof<'_> {
-    fn report(&self) -> bool {
-        let (start, outcome) = (Instant::now(), self.prove());
-        let (id, platform, seconds) = (self.exercise.id, self.platform.name(), start.elapsed());
-        let heading = format!("{id:>5}  {platform:14} {:3} s", seconds.as_secs());
-        let line = match &outcome {
-            Ok(summary) => format!("  {} {heading}  {summary}", style("ok").green()),
-            Err(error) => format!("{} {heading}  {error:#}\n", style("FAIL").red()),
-        };
-        // The verdict is in the exit status as well, so a closed stdout loses nothing.
-        let _ = writeln!(output::commentary(), "{line}");
-        outcome.is_ok()
-    }
-
     fn prove(&self) -> Result<String> {
         let (exercise, overlay) = (self.exercise, self.exercise.overlay()?);
         let details = &exercise.details;
@@ -165,14 +156,10 @@ impl Proof<'_> {
         let mut base = package::base(self.root, exercise)?;
         base.extend(inherited::files(self.root, exercise)?);
         let solution = overlay.solution(&base)?;
-        let mut count = self.solution_passes(&solution).context("the solution")?;
-        for suite in inherited_by(&solution).filter(|suite| self.is_worth_running(*suite, &overlay))
-        {
-            count += self.solution_passes_all_of(suite).context("the solution")?;
-        }
+        let count = self.solution_passes(&solution, &overlay).context("the solution")?;
         let starter = overlay.starter(&base).context("the starter")?;
         if self.args.mutants {
-            return self.mutants_fail(&overlay, &starter, &solution);
+            return self.mutants_fail(&overlay, &base, &solution);
         }
         if !self.quick {
             self.starter_fails(&starter, &overlay.starter).context("the starter")?;
@@ -191,16 +178,20 @@ impl Proof<'_> {
         ))
     }
 
-    fn solution_passes(&self, files: &Files) -> Result<usize> {
+    /// Returns how many checks it has passed.
+    fn solution_passes(&self, files: &Files, overlay: &Overlay) -> Result<usize> {
         let checks = self.build(files)?;
         if !self.quick {
             self.lint(&UNUSED)?;
         }
         for name in &checks.names {
             ensure!(!checks.lesson(name).is_empty(), "{name} has no doc comment to explain it");
-            self.passes(&checks, name)?;
         }
-        Ok(checks.names.len())
+        let mut count = self.passes(&checks)?;
+        for suite in inherited_by(files).filter(|suite| self.is_worth_running(*suite, overlay)) {
+            count += self.passes(&self.build_suite(suite)?)?;
+        }
+        Ok(count)
     }
 
     /// The workspace's tests show that the chapter itself passes, on every platform.
@@ -213,16 +204,6 @@ impl Proof<'_> {
             Platform::Kqueue => !self.args.quick && !is_the_chapter,
             Platform::Qemu => false,
         }
-    }
-
-    fn solution_passes_all_of(&self, suite: Suite) -> Result<usize> {
-        let checks = self.build_suite(suite)?;
-        for run in 1..=self.args.repeat.get() {
-            if let Some((place, failure)) = checks.first_failure()? {
-                bail!("its chapter's {} failed, in run {run}:\n{failure}", checks.names[place]);
-            }
-        }
-        Ok(checks.names.len())
     }
 
     /// The check that it names may be one of its chapter's.
@@ -238,17 +219,16 @@ impl Proof<'_> {
 
     /// The failure that is intended must be the first that the reader meets.
     fn starter_fails(&self, files: &Files, starter: &Failing) -> Result<()> {
-        let checks = self.build(files)?;
+        let mut checks = self.build(files)?;
         self.lint(&[])?;
         self.fails(&checks, starter)?;
-        let mut earlier = checks.names.iter().take_while(|name| **name != starter.fails);
-        earlier.try_for_each(|name| self.passes(&checks, name))
+        checks.names = checks.names.into_iter().take_while(|it| *it != starter.fails).collect();
+        self.passes(&checks).map(drop)
     }
 
-    fn mutants_fail(&self, overlay: &Overlay, starter: &Files, solution: &Files) -> Result<String> {
-        let cargo = Platform::Native.cargo("mutants", &self.folder());
+    fn mutants_fail(&self, overlay: &Overlay, base: &Files, solution: &Files) -> Result<String> {
         let (mut caught, mut harmless, mut missed) = (0, 0, String::new());
-        let mut all = mutants::list(cargo, &self.folder(), starter, solution)?;
+        let mut all = mutants::list(&self.folder(), &overlay.answer(base)?)?;
         for change in overlay.harmless.keys() {
             let exists = all.iter().any(|mutant| mutant.change() == change);
             ensure!(exists, "{change:?} is listed as harmless, but there is no such mutant");
@@ -256,39 +236,28 @@ impl Proof<'_> {
         if !self.args.only.is_empty() {
             all.retain(|it| self.args.only.iter().any(|words| it.change().contains(words)));
         }
-        'mutants: for mutant in all {
-            // Each file is tried on the first platform that has it.
-            let is_native = Platform::Native.compiles(&mutant.file);
-            if !self.platform.compiles(&mutant.file)
-                || is_native && self.platform != Platform::Native
-            {
-                continue;
-            }
+        for mutant in all.iter().filter(|mutant| self.platform.is_needed_for(&mutant.file)) {
             if overlay.harmless.contains_key(mutant.change()) {
                 harmless += 1;
-                continue;
-            }
-            let Ok(checks) = self.compile(&mutant.applied_to(solution))? else { continue };
-            for name in &checks.names {
-                if checks.run(name, self.exercise.details.cpu_seconds)?.is_some() {
-                    caught += 1;
-                    continue 'mutants;
+            } else if let Ok(checks) = self.compile(&mutant.applied_to(solution))? {
+                match checks.first_failure(self.exercise.details.cpu_seconds)? {
+                    Some(_) => caught += 1,
+                    None => missed += &format!("\n    {}", mutant.name),
                 }
             }
-            missed +=
-                &format!("\n    {}:{}: {}", mutant.file.display(), mutant.line(), mutant.change());
         }
         ensure!(missed.is_empty(), "{caught} mutants were caught, but these pass:{missed}");
         Ok(format!("mutants caught: {caught}; listed as harmless: {harmless}"))
     }
 
-    fn passes(&self, checks: &Checks, name: &str) -> Result<()> {
+    /// Returns how many there are.
+    fn passes(&self, checks: &Checks) -> Result<usize> {
         for run in 1..=self.args.repeat.get() {
-            if let Some(failure) = checks.run(name, self.exercise.details.cpu_seconds)? {
-                bail!("{name} failed, in run {run}:\n{failure}");
+            if let Some((place, how)) = checks.first_failure(self.exercise.details.cpu_seconds)? {
+                bail!("{} failed, in run {run}:\n{how}", checks.names[place]);
             }
         }
-        Ok(())
+        Ok(checks.names.len())
     }
 
     fn fails(&self, checks: &Checks, Failing { fails, says, .. }: &Failing) -> Result<()> {
@@ -314,7 +283,8 @@ impl Proof<'_> {
         let checks =
             self.compile(files)?.map_err(|errors| anyhow!("it does not compile:\n{errors}"))?;
         if self.platform == Platform::Native {
-            succeeds(self.platform.cargo("fmt", &self.folder()).arg("--check"))?;
+            let mut fmt = self.platform.cargo("fmt", &self.folder());
+            tool::stdout_of(fmt.arg("--check")).context("`cargo fmt` objects")?;
         }
         Ok(checks)
     }
@@ -359,13 +329,6 @@ fn inherited_by(files: &Files) -> impl Iterator<Item = Suite> {
 /// Runs `clippy`. Warnings count only where CI says so, since a newer compiler has new ones.
 pub fn lint(clippy: &mut Command, more: &[&str]) -> Result<()> {
     let level = env::var("LINT_LEVEL").unwrap_or("-W".into());
-    succeeds(clippy.args(["--", &format!("{level}warnings")]).args(more))
-}
-
-fn succeeds(cargo: &mut Command) -> Result<()> {
-    let output = cargo.output().context("cannot start cargo")?;
-    let subcommand = cargo.get_args().next().unwrap_or_default().display();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    ensure!(output.status.success(), "`cargo {subcommand}` objects:\n{text}");
-    Ok(())
+    clippy.args(["--", &format!("{level}warnings")]).args(more);
+    tool::stdout_of(clippy).map(drop).context("`cargo clippy` objects")
 }

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use catalogue::Patch;
 use catalogue::exercise::Exercise;
 use console::style;
 
@@ -34,17 +33,12 @@ pub fn show_hints(hints: &[String], shown: usize, after_the_last: &str) -> Resul
 pub fn solution(workbook: &Workbook, exercise: &Exercise) -> Result<()> {
     let (id, out) = (exercise.id, &mut output::stdout());
     let platform = workbook.work.origin(id).map_or(workbook.platform, |origin| origin.platform());
-    let (overlay, base) = (exercise.overlay()?, package::base(&workbook.work.root, exercise)?);
-    let starter = overlay.starter(&base)?;
+    let answer = exercise.overlay()?.answer(&package::base(&workbook.work.root, exercise)?)?;
 
     writeln!(out, "{}\n", style(format!("An answer to {id}: {}", exercise.title)).bold())?;
-    for (path, new) in overlay.solution(&base)? {
-        let old = starter.get(&path).map_or("", String::as_str);
-        if !platform.compiles(&path) || old == new {
-            continue;
-        }
+    for (path, patch) in answer.iter().filter(|(path, _)| platform.compiles(path)) {
         let name = Path::new("work").join(id.to_string()).join(path);
-        write_patch(out, &name, &name, &Patch::between(old, &new))?;
+        write_patch(out, &name, &name, patch)?;
     }
     Ok(writeln!(out, "{}\n{}", style("Why it works").bold(), exercise.details.why.trim())?)
 }

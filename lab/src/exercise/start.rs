@@ -54,22 +54,13 @@ pub fn reset(workbook: &Workbook, exercise: &Exercise) -> Result<()> {
 fn point_the_way(out: &mut impl Write, workbook: &Workbook, id: Id) -> Result<()> {
     let platform = workbook.work.origin(id)?.platform();
     if let Ok(exercise) = workbook.get(id) {
-        let (overlay, base) = (exercise.overlay()?, package::base(&workbook.work.root, exercise)?);
-        let solution = overlay.solution(&base)?;
-        for (path, text) in overlay.starter(&base)? {
-            if !platform.compiles(&path) || solution.get(&path) == Some(&text) {
-                continue;
-            }
-            let Ok(theirs) = sources::read(&workbook.work.folder_of(id).join(&path)) else {
-                continue;
-            };
+        let answer = exercise.overlay()?.answer(&package::base(&workbook.work.root, exercise)?)?;
+        for path in answer.keys().filter(|path| platform.compiles(path)) {
+            let file = format!("work/{id}/{}", path.display());
+            let Ok(theirs) = sources::read(&workbook.work.root.join(&file)) else { continue };
             let line = theirs.lines().position(|line| line.contains("todo!("));
             let line = line.map(|index| format!(":{}", index + 1)).unwrap_or_default();
-            writeln!(
-                out,
-                "Open   {}",
-                style(format!("work/{id}/{}{line}", path.display())).bold()
-            )?;
+            writeln!(out, "Open   {}", style(file + &line).bold())?;
         }
     }
     writeln!(out, "Check  cargo lab exercise check {id} [--watch]")?;

@@ -152,7 +152,7 @@ impl Judge<'_> {
     }
 
     fn side_by_side(&mut self, checks: &Checks, what: &str) -> Result<Option<(usize, String)>> {
-        let failure = checks.first_failure()?;
+        let failure = checks.first_failure(None)?;
         if failure.is_none() {
             writeln!(self.out, "  {}  {} {what}", style("ok").green(), checks.names.len())?;
         }

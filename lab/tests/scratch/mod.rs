@@ -7,6 +7,7 @@ use std::fs;
 use std::process::Command;
 
 use chapter_tests::observe::eventually;
+use harness::{Build, Catalogue};
 use tempfile::TempDir;
 
 pub struct Checkout(TempDir);
@@ -32,6 +33,17 @@ impl Run {
         assert!(missing.is_empty(), "{missing:?} is not in:\n{}", self.text);
         assert_eq!(self.succeeded, succeeded, "{}", self.text);
     }
+}
+
+/// Runs the lab on the real checkout.
+pub fn lab(words: &[&str]) -> Run {
+    Run::of(Command::new(env!("CARGO_BIN_EXE_lab")).args(words))
+}
+
+/// Builds one of the book's servers, and returns its path.
+pub fn binary(package: &str) -> String {
+    let build = Build::like_this_program(Catalogue::find().unwrap().root());
+    build.program(package).unwrap().path().to_str().unwrap().to_owned()
 }
 
 /// Waits for the end of a process that is not our child. One that nobody has reaped has ended too.
@@ -93,6 +105,10 @@ impl Checkout {
 
     pub fn path(&self, path: &str) -> std::path::PathBuf {
         self.0.path().join(path)
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
     }
 
     pub fn write(&self, path: &str, text: &str) {
