@@ -65,6 +65,27 @@ impl Job {
         let workload = args.first().cloned().unwrap_or_else(|| usage());
         Job { workload, procs: number(1) as usize, tasks: number(2), count: number(3) }
     }
+
+    /// Reports the time for each of `count` operations, after a tenth as many to warm pools and
+    /// caches. `run` is given the tasks and the count, and returns how many operations it did.
+    pub fn time_each(&self, run: impl Fn(u64, u64) -> u64) {
+        let start = Instant::now();
+        self.measure_each(|| start.elapsed(), run)
+    }
+
+    /// The same in CPU time, for work that is mostly asleep.
+    pub fn cpu_each(&self, run: impl Fn(u64, u64) -> u64) {
+        self.measure_each(cpu_time, run)
+    }
+
+    fn measure_each(&self, clock: impl Fn() -> Duration, run: impl Fn(u64, u64) -> u64) {
+        let Job { tasks, count, .. } = *self;
+        run(tasks, count.div_ceil(10));
+        let start = clock();
+        let done = run(tasks, count);
+        assert!(done >= count, "only {done} of {count} operations were done");
+        report(&[("ns", (clock() - start).as_nanos() as f64 / done as f64)]);
+    }
 }
 
 pub fn usage() -> ! {
@@ -79,26 +100,6 @@ pub fn announce(addr: SocketAddr) {
 pub fn report(figures: &[(&str, f64)]) {
     let fields = figures.iter().map(|(name, figure)| format!("\"{name}\": {figure}"));
     println!("{{{}}}", fields.collect::<Vec<_>>().join(", "));
-}
-
-/// Reports the time for each of `count` operations, after a tenth as many to warm pools and caches.
-/// `run` returns how many it did.
-pub fn time_each(count: u64, run: impl FnMut(u64) -> u64) {
-    let start = Instant::now();
-    measure_each(|| start.elapsed(), count, run)
-}
-
-/// The same in CPU time, for work that is mostly asleep.
-pub fn cpu_each(count: u64, run: impl FnMut(u64) -> u64) {
-    measure_each(cpu_time, count, run)
-}
-
-fn measure_each(clock: impl Fn() -> Duration, count: u64, mut run: impl FnMut(u64) -> u64) {
-    run(count.div_ceil(10));
-    let start = clock();
-    let done = run(count);
-    assert!(done >= count, "only {done} of {count} operations were done");
-    report(&[("ns", (clock() - start).as_nanos() as f64 / done as f64)]);
 }
 
 /// How long a task of `sleepers` sleeps: from 1 to 5 ms.

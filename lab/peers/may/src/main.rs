@@ -1,11 +1,12 @@
 //! The workloads on may, which has stackful coroutines as netpoller does.
 
-use std::io::{self, Read, Write};
-use std::sync::Arc;
-use std::thread;
-use std::time::Instant;
+#[path = "../../stackful.rs"]
+mod stackful;
 
-use common::{Job, Stopwatch, time_each};
+use std::sync::Arc;
+use std::{io, thread};
+
+use common::Job;
 use may::coroutine::{JoinHandle, sleep, yield_now};
 use may::go;
 use may::net::{TcpListener, TcpStream};
@@ -29,84 +30,23 @@ fn main() -> io::Result<()> {
 }
 
 fn run(job: &Job) -> io::Result<()> {
-    let Job { tasks, count, .. } = *job;
     match job.workload.as_str() {
-        "yield" => time_each(count, |count| yields(tasks, count)),
-        "spawn" => time_each(count, |count| spawns(tasks, count)),
-        "channel" => time_each(count, round_trips),
-        "sleep" => lateness(count),
-        "timers" => timers(tasks),
-        "fan-out" => fan_out(tasks, count),
-        "parked" => parked(tasks),
-        "echo" => serve(|| {})?,
-        "spin" => serve(common::spin)?,
-        "block" => serve(block_on_another_thread)?,
-        "unwrapped" => serve(common::block)?,
+        "timers" => stackful::timers(job.tasks),
+        "parked" => parked(job.tasks),
+        "block" => stackful::serve(block_on_another_thread)?,
         "http" => http()?,
-        _ => common::usage(),
+        _ => stackful::run(job)?,
     }
     Ok(())
 }
 
-fn join(task: JoinHandle<u64>) -> u64 {
-    task.join().unwrap()
-}
-
-fn yields(tasks: u64, count: u64) -> u64 {
-    let each = count.div_ceil(tasks);
-    let yielder = move || {
-        (0..each).for_each(|_| yield_now());
-        each
-    };
-    let handles: Vec<_> = (0..tasks).map(|_| go!(yielder)).collect();
-    handles.into_iter().map(join).sum()
-}
-
-fn spawns(batch: u64, count: u64) -> u64 {
-    let (mut done, mut handles) = (0, Vec::new());
-    while done < count {
-        handles.extend((0..batch).map(|_| go!(|| 1)));
-        done += handles.drain(..).map(join).sum::<u64>();
-    }
-    done
+fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    go!(task)
 }
 
 /// may has no bounded channel. With one message in flight, a bound of one would never be met.
-fn round_trips(count: u64) -> u64 {
-    let ((ping, pings), (pong, pongs)) = (spsc::channel(), spsc::channel());
-    go!(move || pings.iter().try_for_each(|number: u64| pong.send(number + 1)));
-    (0..count).fold(0, |number, _| {
-        ping.send(number).unwrap();
-        pongs.recv().unwrap()
-    })
-}
-
-fn lateness(count: u64) {
-    let stopwatch = Stopwatch::start();
-    let nap = |_| {
-        let start = Instant::now();
-        sleep(common::NAP);
-        start.elapsed()
-    };
-    stopwatch.report_naps((0..count).map(nap).collect());
-}
-
-fn timers(tasks: u64) {
-    for index in 0..tasks {
-        go!(move || {
-            sleep(common::TIMER_GAP * index as u32);
-            loop {
-                sleep(common::TIMER_GAP * tasks as u32);
-                common::tick();
-            }
-        });
-    }
-}
-
-fn fan_out(tasks: u64, rounds: u64) {
-    let stopwatch = Stopwatch::start();
-    let handles: Vec<_> = (0..tasks).map(|_| go!(move || common::crunch(rounds))).collect();
-    stopwatch.report_fan_out(handles.into_iter().map(join).collect(), rounds);
+fn channel<T>(_capacity: usize) -> (spsc::Sender<T>, spsc::Receiver<T>) {
+    spsc::channel()
 }
 
 fn parked(tasks: u64) {
@@ -131,27 +71,6 @@ fn block_on_another_thread() {
         finish.send(())
     });
     finished.recv().unwrap();
-}
-
-fn serve(stall: fn()) -> io::Result<()> {
-    let listener = TcpListener::bind(common::ADDR)?;
-    common::announce(listener.local_addr()?);
-    loop {
-        let (stream, _) = listener.accept()?;
-        go!(move || echo(stream, stall));
-    }
-}
-
-fn echo(mut stream: TcpStream, stall: fn()) -> io::Result<()> {
-    stream.set_nodelay(true)?;
-    let mut buffer = [0; common::BUFFER];
-    while let count @ 1.. = stream.read(&mut buffer)? {
-        stream.write_all(&buffer[..count])?;
-        if buffer[0] == common::STALL_MARK {
-            stall();
-        }
-    }
-    Ok(())
 }
 
 #[derive(Clone)]

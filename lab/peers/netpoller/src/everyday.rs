@@ -8,22 +8,9 @@ use std::time::Duration;
 use common::{BRANCHES, CAPACITY, CONTENTS, MESSAGE, PRODUCERS, SMALL_JOB, TIMEOUT, crunch};
 use netpoller::net::{TcpListener, TcpStream};
 use netpoller::sync::{Mutex, channel};
-use netpoller::{JoinHandle, blocking, fs, select, sleep, spawn};
+use netpoller::{blocking, fs, select, sleep, spawn};
 
-use crate::{echo, join};
-
-/// Starts a task for each number below `tasks`.
-fn start<F>(tasks: u64, mut task: impl FnMut(u64) -> F) -> Vec<JoinHandle<u64>>
-where
-    F: FnOnce() -> u64 + Send + 'static,
-{
-    (0..tasks).map(|index| spawn(task(index))).collect()
-}
-
-/// Waits for the tasks, and adds up their results.
-fn total(handles: Vec<JoinHandle<u64>>) -> u64 {
-    handles.into_iter().map(join).sum()
-}
+use crate::stackful::{echo, start, total};
 
 fn small_job() -> u64 {
     u64::from(crunch(SMALL_JOB) != 0)

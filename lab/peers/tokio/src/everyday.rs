@@ -8,28 +8,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Mutex;
 use tokio::sync::mpsc::channel;
-use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio::{fs, select, spawn};
 
-use crate::{Stall, echo};
-
-/// Starts a task for each number below `tasks`.
-fn start<F>(tasks: u64, mut task: impl FnMut(u64) -> F) -> Vec<JoinHandle<u64>>
-where
-    F: Future<Output = u64> + Send + 'static,
-{
-    (0..tasks).map(|index| spawn(task(index))).collect()
-}
-
-/// Waits for the tasks, and adds up their results.
-async fn total(handles: Vec<JoinHandle<u64>>) -> u64 {
-    let mut sum = 0;
-    for handle in handles {
-        sum += handle.await.unwrap();
-    }
-    sum
-}
+use crate::{Stall, echo, start, total};
 
 fn small_job() -> u64 {
     u64::from(crunch(SMALL_JOB) != 0)

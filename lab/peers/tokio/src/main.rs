@@ -7,7 +7,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use common::{Job, Stopwatch, cpu_each, short_sleep, shorter_sleep, time_each};
+use common::{Job, Stopwatch, short_sleep, shorter_sleep};
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
@@ -20,34 +20,29 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Builder, Runtime};
 use tokio::spawn;
 use tokio::sync::{Semaphore, mpsc};
-use tokio::task::{spawn_blocking, yield_now};
+use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 use tokio::time::sleep;
 
 fn main() -> io::Result<()> {
-    let Job { workload, procs, tasks, count } = Job::from_args();
+    let job @ Job { procs, tasks, count, .. } = Job::from_args();
     let runtime = &Builder::new_multi_thread().worker_threads(procs).enable_all().build()?;
-    match workload.as_str() {
-        "yield" => time_each(count, |count| run(runtime, yields(tasks, count))),
-        "spawn" => time_each(count, |count| run(runtime, spawns(tasks, count))),
-        "channel" => time_each(count, |count| run(runtime, round_trips(count))),
-        "mutex" => time_each(count, |count| run(runtime, everyday::mutex(tasks, count))),
-        "pool" => time_each(count, |count| run(runtime, everyday::pool(tasks, count))),
-        "sleepers" => {
-            cpu_each(count, |count| run(runtime, everyday::sleepers(tasks, count, short_sleep)))
-        }
-        "naps" => {
-            time_each(count, |count| run(runtime, everyday::sleepers(tasks, count, shorter_sleep)))
-        }
-        "timeouts" => time_each(count, |count| run(runtime, everyday::timeouts(tasks, count))),
-        "tree" => time_each(count, |count| run(runtime, everyday::trees(tasks, count))),
-        "pipeline" => time_each(count, |count| run(runtime, everyday::pipeline(tasks, count))),
-        "select" => time_each(count, |count| run(runtime, everyday::select_loop(tasks, count))),
-        "bursts" => cpu_each(count, |count| run(runtime, everyday::bursts(tasks, count))),
-        "requests" => time_each(count, |count| run(runtime, everyday::requests(tasks, count))),
-        "connections" => {
-            time_each(count, |count| run(runtime, everyday::connections(tasks, count)))
-        }
-        "files" => time_each(count, |count| run(runtime, everyday::files(tasks, count))),
+    let sleepers = |time| move |tasks, count| everyday::sleepers(tasks, count, time);
+    match job.workload.as_str() {
+        "yield" => job.time_each(on(runtime, yields)),
+        "spawn" => job.time_each(on(runtime, spawns)),
+        "channel" => job.time_each(on(runtime, |_, count| round_trips(count))),
+        "mutex" => job.time_each(on(runtime, everyday::mutex)),
+        "pool" => job.time_each(on(runtime, everyday::pool)),
+        "sleepers" => job.cpu_each(on(runtime, sleepers(short_sleep))),
+        "naps" => job.time_each(on(runtime, sleepers(shorter_sleep))),
+        "timeouts" => job.time_each(on(runtime, everyday::timeouts)),
+        "tree" => job.time_each(on(runtime, everyday::trees)),
+        "pipeline" => job.time_each(on(runtime, everyday::pipeline)),
+        "select" => job.time_each(on(runtime, everyday::select_loop)),
+        "bursts" => job.cpu_each(on(runtime, everyday::bursts)),
+        "requests" => job.time_each(on(runtime, everyday::requests)),
+        "connections" => job.time_each(on(runtime, everyday::connections)),
+        "files" => job.time_each(on(runtime, everyday::files)),
         "sleep" => run(runtime, lateness(count)),
         "timers" => {
             run(runtime, timers(tasks));
@@ -70,19 +65,40 @@ fn run<T: Send + 'static>(runtime: &Runtime, work: impl Future<Output = T> + Sen
     runtime.block_on(runtime.spawn(work)).unwrap()
 }
 
+/// `workload`, as a plain function.
+fn on<F>(runtime: &Runtime, workload: impl Fn(u64, u64) -> F) -> impl Fn(u64, u64) -> u64
+where
+    F: Future<Output = u64> + Send + 'static,
+{
+    move |tasks, count| run(runtime, workload(tasks, count))
+}
+
+/// Starts a task for each number below `tasks`.
+fn start<F>(tasks: u64, mut task: impl FnMut(u64) -> F) -> Vec<JoinHandle<u64>>
+where
+    F: Future<Output = u64> + Send + 'static,
+{
+    (0..tasks).map(|index| spawn(task(index))).collect()
+}
+
+/// Waits for the tasks, and adds up their results.
+async fn total(handles: Vec<JoinHandle<u64>>) -> u64 {
+    let mut sum = 0;
+    for handle in handles {
+        sum += handle.await.unwrap();
+    }
+    sum
+}
+
 async fn yields(tasks: u64, count: u64) -> u64 {
     let each = count.div_ceil(tasks);
-    let yielder = move || async move {
+    total(start(tasks, |_| async move {
         for _ in 0..each {
             yield_now().await;
         }
         each
-    };
-    let mut done = 0;
-    for handle in (0..tasks).map(|_| spawn(yielder())).collect::<Vec<_>>() {
-        done += handle.await.unwrap();
-    }
-    done
+    }))
+    .await
 }
 
 async fn spawns(batch: u64, count: u64) -> u64 {
@@ -135,8 +151,7 @@ async fn timers(tasks: u64) {
 
 async fn fan_out(tasks: u64, rounds: u64) {
     let (stopwatch, mut results) = (Stopwatch::start(), Vec::new());
-    let start = |_| spawn(async move { common::crunch(rounds) });
-    for handle in (0..tasks).map(start).collect::<Vec<_>>() {
+    for handle in start(tasks, |_| async move { common::crunch(rounds) }) {
         results.push(handle.await.unwrap());
     }
     stopwatch.report_fan_out(results, rounds);
