@@ -1,13 +1,13 @@
 //! The book in one language. A folder in book/po is all that makes another.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use regex::Regex;
 use serde_json::json;
 
+use crate::text::{names_in, read};
 use crate::translation::Translation;
 
 /// The file for what belongs to no one page: the title, the sidebar and the scripts' words.
@@ -66,7 +66,7 @@ impl Edition {
         let calls = Regex::new(r#"\bsay\(\s*("(?:[^"\\]|\\.)*")"#)?;
         let mut words = BTreeMap::new();
         for name in names_in(&self.book.join("player"))?.iter().filter(|it| it.ends_with(".js")) {
-            let source = fs::read_to_string(self.book.join("player").join(name))?;
+            let source = read(&self.book, &format!("player/{name}"))?;
             for (_, [literal]) in calls.captures_iter(&source).map(|call| call.extract()) {
                 let english: String = serde_json::from_str(literal)?;
                 let translated = common.words(&english, &format!("Said by book/player/{name}."));
@@ -119,14 +119,4 @@ impl Edition {
 
 fn own_name(common: &Translation) -> String {
     common.words("English", "Give the name of your own language, as its readers write it.")
-}
-
-/// In order. A folder that is not there has none.
-fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten() {
-        names.push(entry?.file_name().to_string_lossy().into_owned());
-    }
-    names.sort();
-    Ok(names)
 }

@@ -12,24 +12,20 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
-use crate::text::report;
+use crate::text::{names_in, report};
 use crate::transcript::{self, Step};
 
 /// Records each transcript whose name starts with one of `prefixes`, or all if there are none.
 pub fn record(book: &Path, prefixes: &[&str]) -> Result<()> {
     let book = book.canonicalize()?;
     let checkout = book.parent().context("the book must be inside the repository")?;
-    let mut names = Vec::new();
-    for entry in fs::read_dir(book.join("transcripts"))? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
-        names.extend(name.strip_suffix(".txt").map(str::to_owned));
-    }
+    let files = names_in(&book.join("transcripts"))?;
+    let mut names = Vec::from_iter(files.iter().filter_map(|file| file.strip_suffix(".txt")));
     for prefix in prefixes {
         let is_known = names.iter().any(|name| name.starts_with(prefix));
         ensure!(is_known, "nothing in book/transcripts has a name that starts with {prefix:?}");
     }
     names.retain(|name| prefixes.is_empty() || prefixes.iter().any(|it| name.starts_with(it)));
-    names.sort();
 
     let mut problems = Vec::new();
     for name in names {

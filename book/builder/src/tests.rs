@@ -13,6 +13,7 @@ const EXERCISE: &str = "title = 'A'\nkind = 'build'\ndifficulty = 1\nhints = []\
 const OVERLAY: &str = "[starter]\nfails = ''\nsays = ''\n";
 
 const FILES: &[(&str, &str)] = &[
+    ("book/book.toml", "[build]\nuse-default-preprocessors = false\n"),
     ("book/src/SUMMARY.md", "[Page](page.md)\n[Other](other.md)\n"),
     ("book/src/other.md", "# Other\n\n## Far away\n"),
     ("book/figures/good.fig", "alt A box\r\n\nbox 0,0 90,30 \"`a<b`|c\" run\ntext 5,5 1,000\n"),
@@ -48,12 +49,8 @@ const FILES: &[(&str, &str)] = &[
 
 fn checkout(page: &str) -> TempDir {
     let folder = TempDir::with_prefix("a book ").unwrap();
-    let config = "[build]\nuse-default-preprocessors = false\n";
-    for (file, text) in
-        FILES.iter().chain(&[("book/src/page.md", page), ("book/book.toml", config)])
-    {
-        write(&folder, file, text);
-    }
+    FILES.iter().for_each(|(file, text)| write(&folder, file, text));
+    write(&folder, "book/src/page.md", page);
     folder
 }
 
@@ -63,11 +60,15 @@ fn write(folder: &TempDir, file: &str, text: &str) {
     fs::write(path, text).unwrap();
 }
 
+/// Builds the book, and returns the HTML of its first page, or the complaint.
+fn built(folder: &TempDir) -> Result<String, String> {
+    build(&folder.path().join("book")).map_err(|error| format!("{error:#}"))?;
+    Ok(fs::read_to_string(folder.path().join("book/book/index.html")).unwrap())
+}
+
 /// The page's own part of the HTML that it becomes.
 fn rendered(page: &str) -> String {
-    let folder = checkout(page);
-    build(&folder.path().join("book")).unwrap();
-    let html = fs::read_to_string(folder.path().join("book/book/page.html")).unwrap();
+    let html = built(&checkout(page)).unwrap();
     html[html.find("<main>").unwrap()..html.find("</main>").unwrap()].to_owned()
 }
 
@@ -75,9 +76,9 @@ fn rendered(page: &str) -> String {
 #[track_caller]
 fn assert_refused(cases: &[(&str, &str)]) {
     let page: Vec<&str> = cases.iter().map(|(text, _)| *text).collect();
-    let error = build(&checkout(&page.join("\n\n")).path().join("book")).unwrap_err();
+    let error = built(&checkout(&page.join("\n\n"))).unwrap_err();
     for (text, complaint) in cases {
-        assert!(format!("{error:#}").contains(complaint), "{text} drew: {error:#}");
+        assert!(error.contains(complaint), "{text} drew: {error}");
     }
 }
 
@@ -104,20 +105,18 @@ fn the_map_wants_a_page_that_teaches_each_file() {
     write("book/src/SUMMARY.md", "[Page](page.md)\n[A](01-a.md)\n[B](02-b.md)\n");
     write("book/src/01-a.md", "{{#listing chapters/01-a/src/same.rs}}\n\nAnd `here.rs`.");
     write("book/src/02-b.md", "It has `same.rs` too, but did not write it.");
-    let book = folder.path().join("book");
-    let error = format!("{:#}", build(&book).unwrap_err());
+    let error = built(&folder).unwrap_err();
     assert!(error.contains("main.rs") && !error.contains("there.rs"), "{error}");
 
     write("book/src/02-b.md", "{{#diff 2 src/main.rs}}\n\n`same.rs`");
-    build(&book).unwrap();
-    let html = fs::read_to_string(book.join("book/page.html")).unwrap();
+    let html = built(&folder).unwrap();
     let row = |name| html.split("<tr>").find(|row| row.contains(name)).unwrap();
     assert!(row("there.rs").contains("01-a.html#") && !row("same.rs").contains("02-b.html"));
 }
 
 /// Builds a book in which this is the page of chapter 3, whose exercise is to write `a` and `b`.
 /// Its step wrote `b`, and it changed `a`.
-fn offered(parts: &[&str]) -> Result<(), String> {
+fn offered(parts: &[&str]) -> Result<String, String> {
     let folder = checkout("Text.");
     let page = parts.iter().map(|part| format!("{{{{#{part}}}}}\n\n")).collect::<String>();
     let b = "fn b() {\n    shared();\n}\nfn other() {\n    shared();\n}\n";
@@ -140,7 +139,7 @@ fn offered(parts: &[&str]) -> Result<(), String> {
     ] {
         write(&folder, file, text);
     }
-    build(&folder.path().join("book")).map(drop).map_err(|error| format!("{error:#}"))
+    built(&folder)
 }
 
 #[test]
@@ -163,7 +162,7 @@ fn an_offer_must_come_before_every_part_of_its_answer() {
 #[test]
 fn an_exercise_must_be_whole_and_its_hints_are_checked() {
     let folder = checkout("{{#exercises 2}}");
-    let error = || format!("{:#}", build(&folder.path().join("book")).unwrap_err());
+    let error = || built(&folder).unwrap_err();
     let manifest = EXERCISE.replace("[]", "['[a](gone.html)']");
     write(&folder, "chapters/02-b/exercises/2.1-x/exercise.toml", &manifest);
     assert!(error().contains("gone.html is not a file in the book"));
@@ -294,8 +293,8 @@ fn nothing_may_load_from_the_network() {
         ("<p style=\"background: url(https://example.invalid/e)\">e</p>", "/e would be loaded"),
     ]);
     let folder = checkout("Text.");
-    fs::write(folder.path().join("book/src/a.css"), "a { b: url('//example.invalid/f') }").unwrap();
-    let error = build(&folder.path().join("book")).unwrap_err().to_string();
+    write(&folder, "book/src/a.css", "a { b: url('//example.invalid/f') }");
+    let error = built(&folder).unwrap_err();
     assert!(error.contains("a.css: //example.invalid/f would be loaded"), "{error}");
 }
 
@@ -324,10 +323,9 @@ fn what_is_cited_of_go_must_be_there() {
     assert!(rendered(page).contains("/go1.26.3/src/runtime/a.go#L2\"><code>goPark</code>"));
     let folder = checkout(page);
     let go = folder.path().join("go");
-    fs::create_dir_all(go.join("src/runtime")).unwrap();
-    fs::write(go.join("src/runtime/a.go"), "// goFish\nfunc goPark()\n").unwrap();
+    write(&folder, "go/src/runtime/a.go", "// goFish\nfunc goPark()\n");
     let check = |version| {
-        fs::write(go.join("VERSION"), version).unwrap();
+        write(&folder, "go/VERSION", version);
         crate::go::check(&folder.path().join("book"), &go).unwrap_err().to_string()
     };
     assert!(check("go1.25.0\n").contains("is not go1.26.3"));

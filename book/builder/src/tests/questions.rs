@@ -1,6 +1,6 @@
 //! The questions at the end of a page.
 
-use super::{build, checkout, fs, write};
+use super::{built, checkout, write};
 
 /// Builds a page whose third question is `last`, and returns its HTML or the complaint.
 fn asked(last: &str) -> Result<String, String> {
@@ -8,8 +8,7 @@ fn asked(last: &str) -> Result<String, String> {
     let plain = question("", &["says = 'zebra'\nright = true", "says = 'Yak'", "says = 'ant'"]);
     write(&folder, "book/questions/page.toml", &format!("{plain}{plain}{last}"));
     write(&folder, "book/transcripts/predict.txt", "$ cargo run\nb\na\n");
-    build(&folder.path().join("book")).map_err(|error| format!("{error:#}"))?;
-    Ok(fs::read_to_string(folder.path().join("book/book/page.html")).unwrap())
+    built(&folder)
 }
 
 fn question(more: &str, choices: &[&str]) -> String {

@@ -1,6 +1,6 @@
 //! Other editions, in a language that the builder has never heard of.
 
-use super::{build, checkout, fs, write};
+use super::{built, checkout, fs, write};
 use crate::translation::Translation;
 
 const PAGE: &str = "# Title\n\nIt *parks*\nin `park`, [there](other.md).\n\nUnchanged.\n\n\
@@ -17,7 +17,7 @@ fn translated(file: &str) -> Result<impl Fn(&str) -> String + use<>, String> {
     let folder = checkout(PAGE);
     write(&folder, "book/po/xx/page.po", file);
     write(&folder, "book/po/xx/common.po", &catalog(&[("English", "Xish"), ("Other", "别处")]));
-    build(&folder.path().join("book")).map_err(|error| format!("{error:#}"))?;
+    built(&folder)?;
     Ok(move |file: &str| fs::read_to_string(folder.path().join("book").join(file)).unwrap())
 }
 
