@@ -15,11 +15,12 @@ pub mod step;
 mod stop;
 mod subject;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use harness::Catalogue;
 
 pub use self::outcome::{Outcome, Reading};
 pub use self::subject::{FIRST_WITH_PROCS, Limits, Probes, Subject, gather, has_probes};
+use crate::names;
 
 pub struct Experiment {
     pub name: &'static str,
@@ -55,23 +56,17 @@ pub const ALL: [Experiment; 14] = [
 ];
 
 impl Experiment {
-    /// Finds an experiment by name, in any letter case. The error lists the names.
+    /// Finds one of the scoreboard's, or a step's own.
     pub fn lookup(catalogue: &Catalogue, typed: &str) -> Result<&'static Experiment> {
         let mut all = Vec::from_iter(&ALL);
         for chapter in catalogue.chapters() {
             all.extend(step::of(chapter)?);
         }
-        let wanted = typed.trim().to_lowercase().replace(['_', ' '], "-");
-        if let Some(experiment) = all.iter().find(|experiment| experiment.name == wanted) {
-            return Ok(experiment);
-        }
-        let list: String =
-            all.iter().map(|it| format!("\n  {:11}  {}", it.name, it.figure)).collect();
-        bail!("there is no experiment {typed:?}; the experiments are:{list}")
+        names::lookup("experiment", typed, &all, |it| (it.name, it.figure))
     }
 
     pub fn run(&self, subject: &Subject) -> Outcome {
-        subject.require_support().and_then(|()| (self.measure)(subject)).into()
+        subject.measure(self.measure)
     }
 }
 
@@ -129,23 +124,9 @@ mod tests {
     fn a_program_that_does_not_serve_passes_nothing() {
         let subject = Subject::new(Program::new("echo"), false, SMALL);
         for experiment in ALL.iter().filter(|it| it.probes() == Probes::None) {
-            assert!(
-                !matches!(experiment.run(&subject), Outcome::Measured(_)),
-                "{}",
-                experiment.name
-            );
+            let outcome = experiment.run(&subject);
+            assert!(outcome.reason().is_some(), "{}: {outcome:?}", experiment.name);
         }
         assert!(second::SECOND.run(&subject).has_failed());
-    }
-
-    #[test]
-    fn names_ignore_case_and_blanks_and_a_wrong_one_lists_the_right_ones() {
-        assert_eq!(
-            Experiment::lookup(&Catalogue::find().unwrap(), " Slow_Reader\r").unwrap().name,
-            "slow-reader"
-        );
-        let message =
-            Experiment::lookup(&Catalogue::find().unwrap(), "slow").err().unwrap().to_string();
-        assert!(ALL.iter().all(|it| message.contains(&format!("\n  {} ", it.name))));
     }
 }

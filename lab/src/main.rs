@@ -8,6 +8,7 @@ mod course;
 mod diff;
 mod exercise;
 mod experiment;
+mod names;
 mod output;
 mod peers;
 mod race;

@@ -1,7 +1,6 @@
 //! Building the programs in lab/peers, which `bench` and `tour --others` measure.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -44,16 +43,9 @@ pub const REDIS: Tool = Tool {
 pub const REDIS_BENCHMARK: Tool = Tool { command: "redis-benchmark", ..REDIS };
 
 /// The error for a [`Tool`] that is not installed, which is a reason to skip and not to fail.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("`{}` is not installed; {}", .0.command, .0.advice)]
 pub struct Missing(Tool);
-
-impl fmt::Display for Missing {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}` is not installed; {}", self.0.command, self.0.advice)
-    }
-}
-
-impl std::error::Error for Missing {}
 
 impl Tool {
     /// The first line that it prints about itself.

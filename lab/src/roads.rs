@@ -3,13 +3,14 @@
 //! Three of the figures are counts, which a busy machine does not disturb, and those are drawn.
 
 use std::fmt::Write as _;
+use std::fs;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use harness::{Client, PATIENCE, Program, Server, Signal};
+use chapter_tests::observe::{eventually, every_thread_is};
+use harness::{Client, Program, Server, Signal};
 use tempfile::NamedTempFile;
 
 use crate::Lab;
@@ -53,7 +54,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
         row("system calls a request, 100 at once", 2, each(&|it| system_calls(it, BATCH))?),
     ];
     // All on one core, since a wake-up from another can cost more than the request does.
-    let time = |clients| Cores::available()?.for_contender(1, || cpu_times(&programs, clients));
+    let time = |clients| Cores::available()?.for_contender(1).run(|| cpu_times(&programs, clients));
     let times = [
         row("µs of CPU a request, 1 client", 1, time(1)?),
         row("µs of CPU a request, 100 at once", 1, time(BATCH)?),
@@ -86,7 +87,7 @@ fn system_calls(program: &Program, clients: usize) -> Result<f64> {
     let server = strace.with_args([log.path(), program.path()]).serve()?;
     let mut clients = gather(&server, clients)?;
     let calls_so_far = || -> Result<usize> {
-        falls_asleep(&server)?;
+        eventually("the server slept", || every_thread_is(&server, "S"))?;
         Ok(fs::read_to_string(&log)?.lines().count())
     };
     let mut rounds = Vec::new();
@@ -97,15 +98,6 @@ fn system_calls(program: &Program, clients: usize) -> Result<f64> {
     }
     rounds.sort();
     Ok(rounds[rounds.len() / 2] as f64 / clients.len() as f64)
-}
-
-fn falls_asleep(server: &Server) -> Result<()> {
-    let (start, status) = (Instant::now(), format!("/proc/{}/status", server.id()));
-    while !fs::read_to_string(&status)?.contains("State:\tS") {
-        ensure!(start.elapsed() < PATIENCE, "the server does not go to sleep");
-        thread::sleep(Duration::from_millis(1));
-    }
-    Ok(())
 }
 
 /// The servers take turns, so that all of them meet the same machine. The best round counts, since

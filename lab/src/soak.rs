@@ -4,7 +4,6 @@ mod rogues;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -53,13 +52,10 @@ pub fn main(lab: &Lab, Args { seconds, connections }: Args) -> Result<ExitCode> 
     let server = http.with_args(["--timeout", &rogues::TIMEOUT.as_millis().to_string()]).serve()?;
 
     let wrk = Wrk::start(&server, connections as usize, seconds)?;
-    // Relaxed, since the flag guards no other memory.
-    let is_over = AtomicBool::new(false);
     let (readings, tally) = thread::scope(|scope| {
-        let rogues = scope.spawn(|| rogues::pester(server.addr(), || is_over.load(Relaxed)));
-        let readings = watch(&server, Duration::from_secs(seconds));
-        is_over.store(true, Relaxed);
-        (readings, rogues.join().expect("the rogues do not panic"))
+        let watcher = scope.spawn(|| watch(&server, Duration::from_secs(seconds)));
+        let tally = rogues::pester(server.addr(), || watcher.is_finished());
+        (watcher.join().expect("the watcher does not panic"), tally)
     });
     let (readings, tally, report) = (readings?, tally?, wrk.finish()?);
 
@@ -72,7 +68,8 @@ pub fn main(lab: &Lab, Args { seconds, connections }: Args) -> Result<ExitCode> 
 }
 
 fn watch(server: &Server, time: Duration) -> Result<Vec<Reading>> {
-    writeln!(output::commentary(), "seconds  memory, MB  descriptors  threads")?;
+    let mut out = output::commentary();
+    writeln!(out, "seconds  memory, MB  descriptors  threads")?;
     // One step short, so that the last reading is still under load.
     let step = time / (READINGS + 1);
     let read = |index| {
@@ -81,10 +78,7 @@ fn watch(server: &Server, time: Duration) -> Result<Vec<Reading>> {
         let (memory, threads) = (figures.memory, figures.threads.context("no thread count")?);
         let descriptors = fs::read_dir(format!("/proc/{}/fd", server.id()))?.count() as u64;
         let (second, megabytes) = ((step * index).as_secs(), memory as f64 / 1e6);
-        writeln!(
-            output::commentary(),
-            "{second:7}  {megabytes:10.1}  {descriptors:11}  {threads:7}"
-        )?;
+        writeln!(out, "{second:7}  {megabytes:10.1}  {descriptors:11}  {threads:7}")?;
         Ok(Reading { memory, descriptors, threads })
     };
     (1..=READINGS).map(read).collect()

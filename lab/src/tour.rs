@@ -51,7 +51,7 @@ struct Tour {
     skipped: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Row {
     /// The chapter's, or `None` for another model.
     id: Option<String>,
@@ -69,13 +69,9 @@ impl Tour {
 
 impl Row {
     fn of(chapter: &Chapter) -> Row {
+        let id = Some(chapter.id.to_string());
         let number = (!chapter.is_step()).then_some(chapter.id.number);
-        Row {
-            id: Some(chapter.id.to_string()),
-            number,
-            name: chapter.name.clone(),
-            results: BTreeMap::new(),
-        }
+        Row { id, number, name: chapter.name.clone(), ..Row::default() }
     }
 
     fn label(&self) -> String {
@@ -100,7 +96,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let rows = measure_chapters(lab, &chapters, probes, limits, &progress)?;
     let mut other_rows = Vec::new();
     for (name, subject) in others {
-        let row = Row { id: None, number: None, name: name.into(), results: BTreeMap::new() };
+        let row = Row { name: name.into(), ..Row::default() };
         other_rows.push(measure(row, &subject, others::run, &progress)?);
     }
     let steps = steps::measure(lab, &steps, limits, &progress)?;

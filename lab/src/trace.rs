@@ -6,10 +6,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use harness::{PATIENCE, Program};
 
-use crate::{Lab, output};
+use crate::{Lab, names, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +36,7 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
     let known = String::from_utf8(program.command().output()?.stdout)?;
     let known: Vec<&str> = known.lines().collect();
     let chosen = match &args.scenario {
-        Some(typed) => vec![lookup(typed, &known)?],
+        Some(typed) => vec![names::lookup("scenario", typed, &known, |name| (name, ""))?],
         None => known,
     };
     let folder = match args.book {
@@ -51,15 +51,6 @@ pub fn main(lab: &Lab, args: Args) -> Result<ExitCode> {
         writeln!(output::stdout(), "wrote {shown}; open it with `cargo lab trace view`")?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn lookup<'a>(typed: &str, known: &[&'a str]) -> Result<&'a str> {
-    let letters = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-    let found = known.iter().copied().find(|name| letters(name) == letters(typed.trim()));
-    let names = known.join(", ");
-    found.with_context(|| {
-        format!("there is no scenario called {typed:?}. The scenarios are: {names}")
-    })
 }
 
 fn record(program: &Program, name: &str, file: &Path) -> Result<()> {

@@ -5,8 +5,6 @@
 // Much of `Runtime` is there for the steps' probes.
 #![cfg_attr(not(feature = "steps"), allow(dead_code))]
 
-#[cfg(feature = "steps")]
-mod allocations;
 mod figures;
 mod futures;
 #[cfg(feature = "steps")]

@@ -1,5 +1,6 @@
 //! One probe for each step. Its `experiment.toml` says how the answer is judged.
 
+use std::alloc::System;
 use std::hint::black_box;
 use std::io::Write;
 use std::net::{TcpListener, TcpStream};
@@ -9,12 +10,17 @@ use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
 
 use anyhow::{Result, bail, ensure};
+use scopeguard::defer;
 use serde_json::Value;
+use stats_alloc::{Region, StatsAlloc};
 
 use crate::runtime::Runtime;
-use crate::{allocations, figures, library, many};
+use crate::{figures, library, many};
 
 const MOMENT: Duration = Duration::from_millis(20);
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &stats_alloc::INSTRUMENTED_SYSTEM;
 
 /// A process runs one probe, so they can all use the same counts.
 pub static STARTED: Count = Count(AtomicUsize::new(0));
@@ -122,10 +128,10 @@ fn bystander(runtime: Runtime) -> Result<Value> {
         for round in 1..=10 {
             let (release, wait) = (waits.channel)();
             runtime.go(move || {
-                let _guard = OnDrop(|| {
+                defer! {
                     STARTED.add();
                     wait();
-                });
+                }
                 panic::resume_unwind(Box::new("a panic that prints nothing"));
             })?;
             runtime.sleep_until(|| STARTED.get() == round);
@@ -150,7 +156,7 @@ fn destructors(runtime: Runtime) -> Result<Value> {
     runtime.ask(2, move || {
         for _ in 0..TASKS {
             runtime.go(move || {
-                let _guard = OnDrop(|| ENDED.add());
+                defer!(ENDED.add());
                 STARTED.add();
                 (runtime.sleep)(Duration::from_secs(3600));
             })?;
@@ -249,9 +255,10 @@ fn allocations(runtime: Runtime) -> Result<Value> {
     let Some(spawn_and_join) = runtime.spawn_and_join else { return Ok(Value::Null) };
     runtime.ask(1, move || {
         let mut counts = [(); 1001].map(|()| {
-            let before = allocations::so_far();
+            let region = Region::new(ALLOCATOR);
             spawn_and_join();
-            allocations::so_far() - before
+            let change = region.change();
+            change.allocations + change.reallocations
         });
         counts.sort();
         Ok(counts[500].into())
@@ -268,13 +275,5 @@ impl Count {
 
     pub fn get(&self) -> usize {
         self.0.load(Ordering::Relaxed)
-    }
-}
-
-struct OnDrop<F: Fn()>(F);
-
-impl<F: Fn()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        self.0();
     }
 }

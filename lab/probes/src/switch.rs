@@ -52,19 +52,14 @@ fn round(runtime: Runtime) -> Result<f64> {
 
 #[test]
 fn tasks_that_start_after_the_round_still_switch() {
-    let slow = Runtime {
-        name: "slow",
-        run: |_, _| unreachable!(),
-        spawn: |body| std::thread::Builder::new().spawn(|| late(body)).map(drop),
-        yield_now: || (),
-        sleep: std::thread::sleep,
-        waits: None,
-        spawn_and_join: None,
-        account: None,
+    let spawn = |body: crate::runtime::Body| {
+        let late = || {
+            std::thread::sleep(ROUND);
+            body();
+        };
+        std::thread::Builder::new().spawn(late).map(drop)
     };
-    fn late(body: crate::runtime::Body) {
-        std::thread::sleep(ROUND);
-        body();
-    }
+    let any = Runtime::of("7").unwrap();
+    let slow = Runtime { spawn, yield_now: || (), sleep: std::thread::sleep, ..any };
     assert!(round(slow).unwrap() > 0.0);
 }

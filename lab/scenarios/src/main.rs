@@ -26,26 +26,18 @@ const SCENARIOS: [Scenario; 6] = [
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let outcome = match &arguments[..] {
-        [name, file] => record(name, file),
-        _ => {
-            SCENARIOS.iter().for_each(|scenario| println!("{}", scenario.name));
-            Ok(())
-        }
+    let [name, file] = &arguments[..] else {
+        SCENARIOS.iter().for_each(|scenario| println!("{}", scenario.name));
+        return ExitCode::SUCCESS;
     };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let Err(error) = record(name, file) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
 }
 
 fn record(name: &str, file: &str) -> io::Result<()> {
     let scenario = SCENARIOS.iter().find(|scenario| scenario.name == name);
-    let scenario =
-        scenario.ok_or_else(|| io::Error::other(format!("there is no scenario {name:?}")))?;
+    let scenario = scenario.ok_or(io::Error::other(format!("there is no scenario {name:?}")))?;
     let runtime = Runtime::new().procs(scenario.procs).trace(file).trace_capacity(10_000);
     let runtime = if scenario.has_sysmon { runtime } else { runtime.without_sysmon() };
     // SAFETY: the scripts use no thread-local, and hold nothing thread-bound while they wait.

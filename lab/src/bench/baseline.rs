@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use harness::{Build, Program};
+use harness::Build;
 
 use super::contender::{Contender, Entrant};
 use crate::{Lab, peers, sources};
@@ -71,11 +71,5 @@ fn build(lab: &Lab, copy: &Path) -> Result<Entrant> {
         }
     }
     let built = build.executables(cargo)?;
-    let example = |name| built.get(name).map(on_one_processor);
-    let (program, http, kv) = (built[PACKAGE].clone(), example("http"), example("kv"));
-    Ok(Entrant { contender: Contender::Baseline, program, http, kv })
-}
-
-pub fn on_one_processor(example: &Program) -> Program {
-    example.with_args(["--addr", "127.0.0.1:0", "--procs", "1"])
+    Ok(Entrant { contender: Contender::Baseline, program: built[PACKAGE].clone(), built })
 }

@@ -6,12 +6,13 @@ use std::fmt;
 use anyhow::Result;
 use harness::Program;
 
-use super::baseline::on_one_processor;
 use super::workload::{Method, Workload};
 use crate::Lab;
 use crate::peers::{self, REDIS};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum, serde::Serialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Contender {
     Netpoller,
@@ -31,25 +32,13 @@ pub struct Entrant {
     pub contender: Contender,
     /// Takes `WORKLOAD PROCS TASKS COUNT`.
     pub program: Program,
-    /// An HTTP server with one P. A baseline may lack this, or the next.
-    pub http: Option<Program>,
-    /// A server of Redis's protocol, with one P.
-    pub kv: Option<Program>,
+    /// All the binaries of its package, if it is one of ours. A baseline may lack an example.
+    pub built: HashMap<String, Program>,
 }
 
 impl Contender {
-    pub const ALL: [Contender; 7] = [
-        Self::Netpoller,
-        Self::Go,
-        Self::Tokio,
-        Self::May,
-        Self::Epoll,
-        Self::Redis,
-        Self::Baseline,
-    ];
-
     pub fn build(self, lab: &Lab) -> Result<Entrant> {
-        let (program, mut examples) = match self {
+        let (program, built) = match self {
             Self::Go => (peers::go(lab, "bench")?, HashMap::new()),
             Self::Redis => (REDIS.version().map(|_| Program::new(REDIS.command))?, HashMap::new()),
             _ => {
@@ -58,19 +47,25 @@ impl Contender {
                 (built[&package].clone(), built)
             }
         };
-        let [http, kv] = ["http", "kv"].map(|name| match examples.remove(name) {
-            Some(example) => on_one_processor(&example),
-            None => program.with_args([name, "1"]),
-        });
-        Ok(Entrant { contender: self, program, http: Some(http), kv: Some(kv) })
+        Ok(Entrant { contender: self, program, built })
     }
 }
 
 impl Entrant {
+    /// Its `http` or `kv` server, with one P. netpoller's are its examples.
+    pub fn server(&self, name: &str) -> Option<Program> {
+        match self.contender {
+            Contender::Netpoller | Contender::Baseline => {
+                Some(self.built.get(name)?.with_args(["--addr", "127.0.0.1:0", "--procs", "1"]))
+            }
+            _ => Some(self.program.with_args([name, "1"])),
+        }
+    }
+
     pub fn takes_part_in(&self, workload: &Workload) -> bool {
         match (self.contender, workload.method) {
-            (Contender::Baseline, Method::Http { .. }) => self.http.is_some(),
-            (Contender::Baseline, Method::Kv { .. }) => self.kv.is_some(),
+            (Contender::Baseline, Method::Http { .. }) => self.server("http").is_some(),
+            (Contender::Baseline, Method::Kv { .. }) => self.server("kv").is_some(),
             (Contender::Baseline, _) => true,
             (contender, _) => workload.contenders.contains(&contender),
         }

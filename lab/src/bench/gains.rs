@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result};
 
 use super::contender::Contender::{Baseline, Netpoller};
 use super::measure::Rig;
@@ -24,7 +24,7 @@ pub fn main(
     for path in fast_paths::ALL {
         let mut rows = Vec::new();
         for &(name, procs) in path.shows_in {
-            let workload = Workload::lookup(name).map_err(Error::msg)?;
+            let workload = Workload::lookup(name)?;
             if is_wanted(workload) {
                 rig.can_run(workload)?;
                 rows.push(Row::new(workload, procs, &[Netpoller, Baseline]));

@@ -20,8 +20,8 @@ pub fn measure(cores: &Cores, entrant: &Entrant, requests: u64, depth: u64) -> R
         redis = start_redis(cores, &entrant.program)?;
         (&redis.0, redis.1)
     } else {
-        let program = entrant.kv.as_ref().context("it has no kv server")?;
-        ours = Server::await_banner(cores.for_contender(1, || program.spawn())?)?;
+        let program = entrant.server("kv").context("it has no kv server")?;
+        ours = Server::await_banner(cores.for_contender(1).run(|| program.spawn())?)?;
         (&ours, ours.addr())
     };
     let flags = format!(
@@ -30,7 +30,7 @@ pub fn measure(cores: &Cores, entrant: &Entrant, requests: u64, depth: u64) -> R
     );
     let load = Program::new(REDIS_BENCHMARK.command).with_args(flags.split(' '));
     let (before, start) = (server.cpu_time()?, Instant::now());
-    let mut load = cores.for_load(1, || load.spawn())?;
+    let mut load = cores.for_load(1).run(|| load.spawn())?;
     ensure!(load.wait(PATIENCE)?.success(), "redis-benchmark said: {}", load.stderr());
     let (cpu, time, total) = (server.cpu_time()? - before, start.elapsed(), 2.0 * requests as f64);
 
@@ -43,15 +43,9 @@ pub fn measure(cores: &Cores, entrant: &Entrant, requests: u64, depth: u64) -> R
 /// Redis cannot pick its own port. Its log says when it has got the one that we picked.
 fn start_redis(cores: &Cores, program: &Program) -> Result<(Process, SocketAddr)> {
     let addr = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-    let program = program.with_args([
-        "--bind",
-        "127.0.0.1",
-        "--save",
-        "",
-        "--port",
-        &addr.port().to_string(),
-    ]);
-    let process = cores.for_contender(1, || program.spawn())?;
+    let port = addr.port().to_string();
+    let program = program.with_args(["--bind", "127.0.0.1", "--save", "", "--port", &port]);
+    let process = cores.for_contender(1).run(|| program.spawn())?;
     while !process.read_line(PATIENCE)?.contains("Ready to accept connections") {}
     Ok((process, addr))
 }

@@ -65,29 +65,22 @@ impl Cores {
         self.0.len()
     }
 
-    /// Calls `start`, whose programs get a core for each of their Ps.
-    pub fn for_contender<T: Send>(
-        &self,
-        procs: usize,
-        start: impl FnOnce() -> Result<T> + Send,
-    ) -> Result<T> {
-        confined(&self.0[..procs], start)
+    /// One for each of its Ps.
+    pub fn for_contender(&self, procs: usize) -> Cores {
+        Cores(self.0[..procs].to_vec())
     }
 
-    /// Calls `start`, whose programs get the next core, or share if the contender has them all.
-    pub fn for_load<T: Send>(
-        &self,
-        procs: usize,
-        start: impl FnOnce() -> Result<T> + Send,
-    ) -> Result<T> {
-        confined(self.0.get(procs..=procs).unwrap_or(&self.0), start)
+    /// The next one, or all of them if the contender has them all.
+    pub fn for_load(&self, procs: usize) -> Cores {
+        Cores(self.0.get(procs..=procs).unwrap_or(&self.0).to_vec())
     }
-}
 
-/// A program inherits the cores of the thread that starts it, and so do all its own threads.
-fn confined<T: Send>(cores: &[usize], start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let starter = || platform::pin(cores).and_then(|()| start());
-    thread::scope(|scope| scope.spawn(starter).join().expect("starting a program does not panic"))
+    /// Calls `start` on a thread that has only these cores. A program inherits the cores of the
+    /// thread that starts it, and so do all its own threads.
+    pub fn run<T: Send>(&self, start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let starter = || platform::pin(&self.0).and_then(|()| start());
+        thread::scope(|scope| scope.spawn(starter).join().expect("starting does not panic"))
+    }
 }
 
 #[cfg(target_os = "linux")]
@@ -116,7 +109,7 @@ mod platform {
             let status = std::process::Command::new("cat").arg("/proc/self/status").output()?;
             Ok(String::from_utf8(status.stdout)?)
         };
-        let status = cores.for_contender(1, allowed_to_a_child).unwrap();
+        let status = cores.for_contender(1).run(allowed_to_a_child).unwrap();
         assert!(status.contains(&format!("Cpus_allowed_list:\t{}\n", cores.0[0])), "{status}");
         assert_eq!(allowed().unwrap(), cores.0);
     }

@@ -57,12 +57,12 @@ impl Rig {
             let numbers = [procs as u64, tasks, count].map(|number| number.to_string());
             entrant.program.with_args([name]).with_args(numbers)
         };
-        let start = |program: Program| self.cores.for_contender(procs, || program.spawn());
+        let start = |program: Program| self.cores.for_contender(procs).run(|| program.spawn());
         let serve = |program| Server::await_banner(start(program)?);
         let load = |mode: &str, server: &Server, numbers: &[u64]| {
             let load = self.load.with_args([mode, &server.addr().port().to_string()]);
             let load = load.with_args(numbers.iter().map(u64::to_string));
-            read_sample(&self.cores.for_load(procs, || load.spawn())?)
+            read_sample(&self.cores.for_load(procs).run(|| load.spawn())?)
         };
 
         let sample = match self.method(workload) {
@@ -78,7 +78,7 @@ impl Rig {
                 load("echo", &server, &[server.id().into(), connections, millis])?
             }
             Method::Http { connections, seconds } => {
-                let program = entrant.http.clone().context("it has no HTTP server")?;
+                let program = entrant.server("http").context("it has no HTTP server")?;
                 self.http(&serve(program)?, connections, seconds)?
             }
             Method::Kv { requests, depth } => kv::measure(&self.cores, entrant, requests, depth)?,
@@ -107,7 +107,7 @@ impl Rig {
         check_page(server)?;
         let before = server.cpu_time()?;
         let report =
-            self.cores.for_load(1, || Wrk::start(server, connections, seconds))?.finish()?;
+            self.cores.for_load(1).run(|| Wrk::start(server, connections, seconds))?.finish()?;
         let cpu = server.cpu_time()? - before;
         ensure!(report.errors.is_empty(), "wrk said: {}", report.errors.join("; "));
         check_page(server)?;

@@ -1,5 +1,7 @@
 //! The results as tables, for a terminal or for the book.
 
+use std::collections::BTreeSet;
+
 use console::{Alignment, measure_text_width, pad_str};
 
 use super::contender::Contender;
@@ -18,6 +20,17 @@ pub struct Table {
 }
 
 impl Table {
+    /// The columns of words, and then those of figures.
+    fn new(title: &'static str, words: &[&str], figures: &[impl ToString]) -> Table {
+        let mut table = Table { title, lines: Vec::new(), words: words.len() };
+        table.add(words, figures.iter().map(ToString::to_string));
+        table
+    }
+
+    fn add(&mut self, words: &[&str], figures: impl IntoIterator<Item = String>) {
+        self.lines.push(words.iter().map(|&word| word.to_owned()).chain(figures).collect());
+    }
+
     pub fn markdown(&self) -> String {
         let rule = |column| if column < self.words { "---" } else { "--:" }.to_owned();
         let mut lines = self.lines.clone();
@@ -79,15 +92,10 @@ fn name(row: &Row) -> String {
     format!("`{}`", row.workload.name)
 }
 
-/// Some words, and then a column for each contender that ran and that `cell` has something for.
-fn across(
-    results: &Results,
-    words: &[&str],
-    cell: impl Fn(Contender) -> Option<String>,
-) -> Vec<String> {
-    let ran = |it: &Contender| results.rows.iter().any(|row| row.cell(*it).is_some());
-    let cells = Contender::ALL.into_iter().filter(ran).filter_map(cell);
-    words.iter().map(|&word| word.to_owned()).chain(cells).collect()
+/// Those that ran, in the order of their columns.
+fn contenders(results: &Results) -> Vec<Contender> {
+    let cells = results.rows.iter().flat_map(Row::contenders);
+    Vec::from_iter(BTreeSet::from_iter(cells.map(|cell| cell.contender)))
 }
 
 fn key(results: &Results) -> Table {
@@ -98,23 +106,22 @@ fn key(results: &Results) -> Table {
 }
 
 fn medians(results: &Results) -> Table {
-    let mut lines = vec![across(results, &["Workload", "Ps", "Unit"], |it| Some(it.to_string()))];
+    let contenders = contenders(results);
+    let mut table =
+        Table::new("Medians (lower is better)", &["Workload", "Ps", "Unit"], &contenders);
     for row in &results.rows {
         let absent = |contender| if row.cell(contender).is_some() { "fails" } else { "-" };
-        let median = |it| Some(row.median(it).map_or(absent(it).into(), figure));
-        lines.push(across(
-            results,
-            &[&name(row), &row.procs.to_string(), row.workload.unit],
-            median,
-        ));
+        let medians = contenders.iter().map(|&it| row.median(it).map_or(absent(it).into(), figure));
+        table.add(&[&name(row), &row.procs.to_string(), row.workload.unit], medians);
     }
-    Table { title: "Medians (lower is better)", lines, words: 3 }
+    table
 }
 
 fn ratios(results: &Results) -> Table {
-    let is_peer = |contender| contender != Contender::Netpoller;
-    let heading = |it: Contender| is_peer(it).then(|| it.to_string());
-    let mut lines = vec![across(results, &["Workload", "Ps", "Rounds"], heading)];
+    let mut peers = contenders(results);
+    peers.retain(|&it| it != Contender::Netpoller);
+    let title = "Our figure over theirs, with its 95% interval";
+    let mut table = Table::new(title, &["Workload", "Ps", "Rounds"], &peers);
     let describe = |ratio: Ratio| {
         let standing = match ratio.against(1.0) {
             Some(Standing::Ahead) => "ahead, ",
@@ -125,16 +132,15 @@ fn ratios(results: &Results) -> Table {
         format!("{standing}{}", with_interval(ratio))
     };
     for row in &results.rows {
-        let cell = |it| is_peer(it).then(|| row.ratio(it).map_or("-".into(), describe));
-        let (procs, rounds) = (row.procs.to_string(), row.rounds().to_string());
-        lines.push(across(results, &[&name(row), &procs, &rounds], cell));
+        let ratios = peers.iter().map(|&it| row.ratio(it).map_or("-".into(), describe));
+        table.add(&[&name(row), &row.procs.to_string(), &row.rounds().to_string()], ratios);
     }
-    Table { title: "Our figure over theirs, with its 95% interval", lines, words: 3 }
+    table
 }
 
 pub fn targets(results: &Results) -> Table {
-    let headings = ["Workload", "Ps", "Target: at most", "Measured", "Met"];
-    let mut lines = vec![headings.map(str::to_owned).to_vec()];
+    let mut table =
+        Table::new("Targets", &["Workload", "Ps", "Target: at most"], &["Measured", "Met"]);
     for row in &results.rows {
         for verdict in row.verdicts() {
             let target = format!("{} {}", verdict.at_most, verdict.of);
@@ -144,25 +150,23 @@ pub fn targets(results: &Results) -> Table {
                 Some(false) => "NO",
                 None => "cannot tell",
             };
-            let procs = row.procs.to_string();
-            lines.push(vec![name(row), procs, target, with_interval(measured), met.into()]);
+            let figures = [with_interval(measured), met.into()];
+            table.add(&[&name(row), &row.procs.to_string(), &target], figures);
         }
     }
-    Table { title: "Targets", lines, words: 3 }
+    table
 }
 
 pub fn headlines(results: &Results) -> Table {
     let contenders = [Contender::Netpoller, Contender::Go, Contender::Tokio];
-    let mut lines = vec![vec!["Lower is better; one P".to_owned()]];
-    lines[0].extend(contenders.map(|it| it.to_string()));
+    let mut table = Table::new("Headlines", &["Lower is better; one P"], &contenders);
     let is_headline = |row: &&Row| row.procs == 1 && HEADLINES.contains(&row.workload.name);
     for row in results.rows.iter().filter(is_headline) {
         let medians = contenders.iter().filter_map(|&it| row.median(it));
-        let mut line = vec![row.workload.title.to_owned()];
-        line.extend(medians.map(|it| format!("{} {}", figure(it), row.workload.unit)));
-        lines.push(line);
+        let with_unit = |median| format!("{} {}", figure(median), row.workload.unit);
+        table.add(&[row.workload.title], medians.map(with_unit));
     }
-    Table { title: "Headlines", lines, words: 1 }
+    table
 }
 
 fn notes(results: &Results) -> Vec<String> {

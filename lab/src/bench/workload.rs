@@ -1,6 +1,7 @@
 //! What is measured, and what netpoller aims for.
 
 use super::contender::Contender::{self, Epoll, Go, May, Netpoller, Redis, Tokio};
+use crate::names;
 
 #[derive(Debug)]
 pub struct Workload {
@@ -236,29 +237,12 @@ pub static ALL: [Workload; 33] = [
 ];
 
 impl Workload {
-    /// Finds a workload by name, in any letter case. The error lists the names.
-    pub fn lookup(typed: &str) -> Result<&'static Workload, String> {
-        let wanted = typed.trim().to_lowercase().replace(['_', ' '], "-");
-        ALL.iter().find(|it| it.name == wanted).ok_or_else(|| {
-            let list = ALL.iter().map(|it| format!("\n  {:11}  {}", it.name, it.title));
-            format!("the workloads are:{}", list.collect::<String>())
-        })
+    pub fn lookup(typed: &str) -> anyhow::Result<&'static Workload> {
+        names::lookup("workload", typed, &ALL.each_ref(), |it| (it.name, it.title))
     }
 
     /// Memory comes out the same every time, and takes long to fill.
     pub fn is_run_once(&self) -> bool {
         matches!(self.method, Method::Parked { .. })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_ignore_case_and_blanks_and_a_wrong_one_lists_the_right_ones() {
-        assert_eq!(Workload::lookup(" Fan_Out\r").unwrap().name, "fan-out");
-        let message = Workload::lookup("fan").unwrap_err();
-        assert!(ALL.iter().all(|it| message.contains(&format!("\n  {} ", it.name))));
     }
 }

@@ -2,7 +2,7 @@
 
 pub mod clients;
 pub mod large;
-mod room;
+pub mod room;
 
 use std::time::{Duration, Instant};
 

@@ -3,13 +3,13 @@
 //! Through sockets, system calls would drown the cost of a switch, and descriptors would run out
 //! before stacks do.
 
-use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::crowd::room::setting;
 use super::outcome::Skip;
 use super::subject::{PROCS, require_two_cores};
 use super::{ALL, Experiment, Probes, Reading, Subject};
@@ -86,10 +86,12 @@ fn many(subject: &Subject) -> Result<Reading> {
     let Parked { started, memory, refusal } =
         probe(subject, &["many", &wanted.to_string(), &cap.to_string()])?;
 
+    // Only Linux has such a limit.
+    let most_mappings = setting("vm.max_map_count").pop();
     // Getting this far proves nothing where the plainest stacks would have got as far.
     let ending = match &refusal {
         Some(refusal) => format!("The next was refused: {refusal}."),
-        None if mapping_limit().is_none_or(|limit| limit / 2 > started) => {
+        None if most_mappings.is_none_or(|limit| limit / 2 > started as u64) => {
             let reason =
                 format!("{started} tasks started, and this system allows the mappings for more");
             bail!(Skip::NotApplicable(reason));
@@ -104,11 +106,6 @@ fn many(subject: &Subject) -> Result<Reading> {
         memory / 1_000_000
     );
     Ok(Reading::count(started as f64, refusal.is_some(), account).with("bytes_a_g", bytes))
-}
-
-/// How many mappings a process may have. Only Linux has such a limit.
-fn mapping_limit() -> Option<usize> {
-    fs::read_to_string("/proc/sys/vm/max_map_count").ok()?.trim().parse().ok()
 }
 
 fn probe<T: DeserializeOwned>(subject: &Subject, args: &[&str]) -> Result<T> {

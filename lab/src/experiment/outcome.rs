@@ -1,9 +1,7 @@
 //! What an experiment comes back with.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use anyhow::Result;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
@@ -38,9 +36,11 @@ pub struct Reading {
 }
 
 /// An error that is nobody's fault, so that an experiment can bow out with `?`.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Skip {
+    #[error("{0}")]
     NotApplicable(String),
+    #[error("this system does not report a process's {0}")]
     Absent(&'static str),
 }
 
@@ -73,30 +73,14 @@ impl Reading {
     }
 }
 
-impl fmt::Display for Skip {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Skip::NotApplicable(reason) => f.write_str(reason),
-            Skip::Absent(figure) => write!(f, "this system does not report a process's {figure}"),
+impl From<anyhow::Error> for Outcome {
+    fn from(error: anyhow::Error) -> Outcome {
+        let reason = format!("{error:#}");
+        match error.downcast_ref() {
+            Some(Skip::NotApplicable(_)) => Outcome::NotApplicable { reason },
+            Some(Skip::Absent(_)) => Outcome::Absent { reason },
+            None => Outcome::Failed { reason },
         }
-    }
-}
-
-impl std::error::Error for Skip {}
-
-impl From<Result<Reading>> for Outcome {
-    fn from(result: Result<Reading>) -> Outcome {
-        result.map_or_else(
-            |error| {
-                let reason = format!("{error:#}");
-                match error.downcast_ref() {
-                    Some(Skip::NotApplicable(_)) => Outcome::NotApplicable { reason },
-                    Some(Skip::Absent(_)) => Outcome::Absent { reason },
-                    None => Outcome::Failed { reason },
-                }
-            },
-            Outcome::Measured,
-        )
     }
 }
 
@@ -129,8 +113,8 @@ mod tests {
 
     #[test]
     fn a_missing_figure_is_absent_and_not_a_failure() {
-        let outcome = Outcome::from(Err(Skip::Absent("threads").into()));
+        let outcome = Outcome::from(anyhow::Error::new(Skip::Absent("threads")));
         assert!(matches!(outcome, Outcome::Absent { .. }));
-        assert!(Outcome::from(Err(anyhow::anyhow!("reset"))).has_failed());
+        assert!(Outcome::from(anyhow::anyhow!("reset")).has_failed());
     }
 }

@@ -98,10 +98,8 @@ impl Definition {
             let how = how.split_inclusive(". ").next().unwrap_or_default().trim_end();
             let panic = ending.output.lines().skip_while(|it| !it.contains("panicked at")).nth(1);
             let panic = panic.map_or(String::new(), |message| format!(" The panic was: {message}"));
-            return Ok(Reading {
-                cell,
-                ..Reading::reply(false, account(&format!("{how}{panic}")))
-            });
+            let reading = Reading::reply(false, account(&format!("{how}{panic}")));
+            return Ok(Reading { cell, ..reading });
         }
         ensure!(ending.is_success(), "the probe failed: {}", ending.output.trim_end());
 

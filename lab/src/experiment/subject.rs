@@ -8,7 +8,7 @@ use chapter_tests::observe::{greeted, reset_on_drop};
 use harness::{Build, Chapter, Client, Program, Server};
 
 use super::outcome::Skip;
-use super::second;
+use super::{Outcome, Reading, second};
 use crate::sources;
 
 /// The first chapter that understands `--procs`.
@@ -108,10 +108,10 @@ impl Subject {
     }
 
     /// Bows out if the server says that it cannot run on this system. It is asked once.
-    pub(super) fn require_support(&self) -> Result<()> {
+    pub(super) fn measure(&self, measure: impl Fn(&Subject) -> Result<Reading>) -> Outcome {
         match self.why_unsupported.get_or_init(|| self.server.why_unsupported()) {
-            Some(reason) => Err(Skip::NotApplicable(reason.clone()).into()),
-            None => Ok(()),
+            Some(reason) => Outcome::NotApplicable { reason: reason.clone() },
+            None => measure(self).map_or_else(Outcome::from, Outcome::Measured),
         }
     }
 

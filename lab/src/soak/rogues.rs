@@ -1,7 +1,6 @@
 //! Clients that behave badly, at a steady and bounded rate.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::net::SocketAddr;
 use std::thread;
 use std::time::Duration;
@@ -20,32 +19,26 @@ const PAUSE: Duration = Duration::from_millis(20);
 const HALF_A_REQUEST: &str = "GET / HTTP/1.1\r\nHost: loc";
 const REQUEST: &str = "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n";
 
-#[derive(Default)]
-pub struct Tally {
-    resets: u64,
-    timeouts: u64,
-}
-
-pub fn pester(server: SocketAddr, is_over: impl Fn() -> bool) -> Result<Tally> {
-    let (mut tally, mut stalled) = (Tally::default(), VecDeque::new());
+/// Returns what they did, in a sentence.
+pub fn pester(server: SocketAddr, is_over: impl Fn() -> bool) -> Result<String> {
+    let (mut resets, mut timeouts, mut stalled) = (0, 0, VecDeque::new());
     while !is_over() {
         // Before a request, in the middle of one, and with many replies on their way.
         for words in [String::new(), HALF_A_REQUEST.into(), REQUEST.repeat(50)] {
             connect(server)?.send(words)?;
-            tally.resets += 1;
+            resets += 1;
         }
         let staller = connect(server)?;
         staller.send(HALF_A_REQUEST)?;
         stalled.push_back(staller);
-        if let Some(mut oldest) = (stalled.len() >= STALLED).then(|| stalled.pop_front()).flatten()
-        {
-            let reply = oldest.read_line()?;
+        if stalled.len() >= STALLED {
+            let reply = stalled.pop_front().expect("there are many").read_line()?;
             ensure!(reply.starts_with(b"HTTP/1.1 408"), "a staller got {}", reply.escape_ascii());
-            tally.timeouts += 1;
+            timeouts += 1;
         }
         thread::sleep(PAUSE);
     }
-    Ok(tally)
+    Ok(format!("Beside them, {resets} clients reset, and {timeouts} stalled and got a 408."))
 }
 
 /// A client whose drop is a reset.
@@ -53,11 +46,4 @@ fn connect(server: SocketAddr) -> Result<Client> {
     let client = Client::connect(server)?;
     reset_on_drop(&client)?;
     Ok(client)
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Tally { resets, timeouts } = self;
-        write!(f, "Beside them, {resets} clients reset, and {timeouts} stalled and got a 408.")
-    }
 }

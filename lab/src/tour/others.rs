@@ -7,34 +7,23 @@ use crate::Lab;
 use crate::experiment::{Experiment, Limits, Outcome, Subject};
 use crate::peers::{self, JAVA, JAVAC, Missing, NODE, PYTHON, Tool};
 
-struct Model {
-    name: &'static str,
-    /// Whether it runs requests on several threads, and so takes `--procs`.
-    has_procs: bool,
-    build: fn(&Lab) -> Result<Program>,
-}
-
-const MODELS: [Model; 5] = [
-    Model { name: "Go", has_procs: true, build: |lab| peers::go(lab, "lines") },
-    Model { name: "tokio", has_procs: true, build: tokio },
-    Model { name: "Node.js", has_procs: false, build: |lab| script(lab, NODE, "node/lines.mjs") },
-    Model { name: "Java NIO", has_procs: false, build: java },
-    Model {
-        name: "Python asyncio",
-        has_procs: false,
-        build: |lab| script(lab, PYTHON, "python/lines.py"),
-    },
-];
-
 /// Builds those whose tools are installed, and says in `skipped` how to get the rest.
 pub fn build(
     lab: &Lab,
     limits: Limits,
     skipped: &mut Vec<String>,
 ) -> Result<Vec<(&'static str, Subject)>> {
+    // The flag says whether it runs requests on several threads, and so takes `--procs`.
+    let models = [
+        ("Go", true, peers::go(lab, "lines")),
+        ("tokio", true, peers::rust(lab, "bench-tokio").map(|built| built["lines"].clone())),
+        ("Node.js", false, script(lab, NODE, "node/lines.mjs")),
+        ("Java NIO", false, java(lab)),
+        ("Python asyncio", false, script(lab, PYTHON, "python/lines.py")),
+    ];
     let mut subjects = Vec::new();
-    for Model { name, has_procs, build } in MODELS {
-        match build(lab) {
+    for (name, has_procs, built) in models {
+        match built {
             Ok(server) => subjects.push((name, Subject::new(server, has_procs, limits))),
             Err(error) if error.is::<Missing>() => skipped.push(format!("{name}: {error}")),
             Err(error) => return Err(error),
@@ -51,10 +40,6 @@ pub fn run(experiment: &Experiment, subject: &Subject) -> Outcome {
         _ => return experiment.run(subject),
     };
     Outcome::NotApplicable { reason: reason.into() }
-}
-
-fn tokio(lab: &Lab) -> Result<Program> {
-    Ok(peers::rust(lab, "bench-tokio")?["lines"].clone())
 }
 
 fn script(lab: &Lab, interpreter: Tool, path: &str) -> Result<Program> {

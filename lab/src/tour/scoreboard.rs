@@ -1,5 +1,7 @@
 //! The tour as text: a table, and a key to it.
 
+use std::collections::HashSet;
+
 use console::{Alignment, pad_str, style};
 
 use super::steps::Step;
@@ -79,11 +81,11 @@ fn steps(steps: &[Step]) -> Vec<String> {
         format!("{label:labels$} {name:names$} {} {}  ", right(before, 6), right(after, 5))
     };
     let heading = columns("step", "experiment", "before", "after") + "figure";
-    let (mut lines, mut notes) =
-        (vec![style(heading).bold().to_string(), "-".repeat(PAGE)], vec![]);
+    let mut lines = vec![style(heading).bold().to_string(), "-".repeat(PAGE)];
+    let mut notes = Vec::new();
     for step @ Step { id, experiment, figure, previous, before, after, .. } in steps {
-        lines
-            .push(hanging(&columns(&label(step), experiment, &cell(before), &cell(after)), figure));
+        let columns = columns(&label(step), experiment, &cell(before), &cell(after));
+        lines.push(hanging(&columns, figure));
         for (id, outcome) in [(previous, before), (id, after)] {
             let note = |reason| hanging(&sign(outcome), &format!("{experiment} in {id}: {reason}"));
             notes.extend(outcome.reason().map(note));
@@ -109,45 +111,32 @@ fn cell(outcome: &Outcome) -> String {
 
 /// Why each cell without a figure has none. Cells with the same reason share a line.
 fn notes(tour: &Tour) -> Vec<String> {
-    struct Note<'a> {
-        sign: String,
-        reason: &'a str,
-        chapters: Vec<u32>,
-        others: Vec<&'a str>,
-        experiments: Vec<&'a str>,
-    }
-    let mut notes: Vec<Note> = Vec::new();
-    for (row, experiment) in tour.rows().flat_map(|row| ALL.iter().map(move |it| (row, it))) {
-        let outcome = &row.results[experiment.name];
-        let Some(reason) = outcome.reason() else { continue };
-        let index = notes.iter().position(|note| note.reason == reason).unwrap_or_else(|| {
-            notes.push(Note {
-                sign: sign(outcome),
-                reason,
-                chapters: vec![],
-                others: vec![],
-                experiments: vec![],
-            });
-            notes.len() - 1
-        });
-        match row.number {
-            Some(number) => push_new(&mut notes[index].chapters, number),
-            None => push_new(&mut notes[index].others, row.id.as_ref().unwrap_or(&row.name)),
+    let (mut notes, mut explained) = (Vec::new(), HashSet::new());
+    for outcome in tour.rows().flat_map(|row| ALL.iter().map(|it| &row.results[it.name])) {
+        if let Some(reason) = outcome.reason()
+            && explained.insert(reason)
+        {
+            notes.push(hanging(&sign(outcome), &format!("{}: {reason}", cells_with(tour, reason))));
         }
-        push_new(&mut notes[index].experiments, experiment.name);
     }
-    let text = |note: &Note| {
-        let rows = ranges(&note.chapters).chain(note.others.iter().map(|&name| name.to_owned()));
-        let (experiments, rows) = (note.experiments.join(", "), Vec::from_iter(rows).join(", "));
-        hanging(&note.sign, &format!("{experiments} in {rows}: {}", note.reason))
-    };
-    notes.iter().map(text).chain((!notes.is_empty()).then(String::new)).collect()
+    if !notes.is_empty() {
+        notes.push(String::new());
+    }
+    notes
 }
 
-fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
+/// Such as `switch, many in 1-6, Go`.
+fn cells_with(tour: &Tour, reason: &str) -> String {
+    let has_it = |row: &Row, name: &str| row.results[name].reason() == Some(reason);
+    let rows = Vec::from_iter(tour.rows().filter(|row| ALL.iter().any(|it| has_it(row, it.name))));
+    let mut experiments = Vec::from_iter(ALL.iter().map(|it| it.name));
+    experiments.retain(|name| rows.iter().any(|row| has_it(row, name)));
+
+    let numbers = Vec::from_iter(rows.iter().filter_map(|row| row.number));
+    let others = rows.iter().filter(|row| row.number.is_none());
+    let others = others.map(|row| row.id.as_ref().unwrap_or(&row.name).clone());
+    let rows = Vec::from_iter(ranges(&numbers).chain(others));
+    format!("{} in {}", experiments.join(", "), rows.join(", "))
 }
 
 /// `1-4` and `7`

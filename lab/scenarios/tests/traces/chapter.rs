@@ -6,7 +6,7 @@ use std::{fs, thread};
 
 use harness::{Build, Catalogue, PATIENCE, Program, Signal};
 
-use crate::{events, invariants, load};
+use crate::{count, invariants, load};
 
 fn chapter_16() -> Program {
     Build::like_this_program(Catalogue::find().unwrap().root()).program("ch16-runtime").unwrap()
@@ -22,7 +22,7 @@ fn the_server_writes_a_trace_when_it_stops() {
     let trace = load(file.path());
     invariants::check(&trace).unwrap();
     // The wait for a signal takes no thread, so the client's is the only one.
-    assert_eq!(events(&trace).filter(|(name, _)| *name == "enter blocking").count(), 1);
+    assert_eq!(count(&trace, "enter blocking"), 1);
 }
 
 #[test]

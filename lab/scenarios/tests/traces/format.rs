@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-
-use crate::invariants::require;
 
 #[derive(Default)]
 struct Track {
@@ -23,49 +22,50 @@ struct Viewer<'a> {
     flows: HashMap<u64, [&'a Value; 2]>,
 }
 
-pub fn check(trace: &Value) -> Result<(), String> {
+pub fn check(trace: &Value) -> Result<()> {
     let mut viewer = Viewer::default();
     for entry in trace["traceEvents"].as_array().unwrap() {
-        viewer.read(entry).map_err(|rule| format!("{entry}: {rule}"))?;
+        viewer.read(entry).with_context(|| entry.clone())?;
     }
-    Ok(require(viewer.tracks.values().all(|track| track.depth == 0), "every slice ends")?)
+    ensure!(viewer.tracks.values().all(|track| track.depth == 0), "every slice ends");
+    Ok(())
 }
 
 impl<'a> Viewer<'a> {
-    fn read(&mut self, entry: &'a Value) -> Result<(), &'static str> {
+    fn read(&mut self, entry: &'a Value) -> Result<()> {
         let nanos = |key: &str| entry[key].as_f64().map(|micros| (micros * 1e3).round() as u64);
         let place = (entry["pid"].as_u64(), entry["tid"].as_u64());
-        let phase = entry["ph"].as_str().ok_or("every entry has a phase")?;
-        require(phase == "E" || entry["name"].is_string(), "every entry has a name")?;
+        let phase = entry["ph"].as_str().context("every entry has a phase")?;
+        ensure!(phase == "E" || entry["name"].is_string(), "every entry has a name");
         if phase == "M" {
             self.tracks.entry(place).or_default();
             return Ok(());
         }
-        let track = self.tracks.get_mut(&place).ok_or("every track has a name")?;
-        let now = nanos("ts").ok_or("every entry has a time")?;
-        require(std::mem::replace(&mut self.time, now) <= now, "time goes forward")?;
+        let track = self.tracks.get_mut(&place).context("every track has a name")?;
+        let now = nanos("ts").context("every entry has a time")?;
+        ensure!(std::mem::replace(&mut self.time, now) <= now, "time goes forward");
         let is_in_sliver = now < track.busy_until;
-        require(!(is_in_sliver && ["B", "E", "X"].contains(&phase)), "slices nest")?;
+        ensure!(!(is_in_sliver && ["B", "E", "X"].contains(&phase)), "slices nest");
         match phase {
             "B" => {
                 track.depth += 1;
-                require(track.depth == 1, "turns do not overlap")?;
+                ensure!(track.depth == 1, "turns do not overlap");
             }
-            "E" => track.depth = track.depth.checked_sub(1).ok_or("a slice ends once")?,
-            "X" => track.busy_until = now + nanos("dur").ok_or("a whole slice has a length")?,
+            "E" => track.depth = track.depth.checked_sub(1).context("a slice ends once")?,
+            "X" => track.busy_until = now + nanos("dur").context("a whole slice has a length")?,
             "s" | "f" => {
-                require(is_in_sliver || track.depth > 0, "a flow's ends are in slices")?;
-                let id = entry["id"].as_u64().ok_or("a flow has an id")?;
+                ensure!(is_in_sliver || track.depth > 0, "a flow's ends are in slices");
+                let id = entry["id"].as_u64().context("a flow has an id")?;
                 let kind = [&entry["cat"], &entry["name"]];
                 if phase == "s" {
-                    require(self.used_ids.insert(id), "no two flows share an id")?;
+                    ensure!(self.used_ids.insert(id), "no two flows share an id");
                     self.flows.insert(id, kind);
                 } else {
-                    require(self.flows.remove(&id) == Some(kind), "a flow ends as it began")?;
-                    require(entry["bp"] == "e", "a flow binds to the slice that encloses it")?;
+                    ensure!(self.flows.remove(&id) == Some(kind), "a flow ends as it began");
+                    ensure!(entry["bp"] == "e", "a flow binds to the slice that encloses it");
                 }
             }
-            _ => require(phase == "i", "every phase is a known one")?,
+            _ => ensure!(phase == "i", "every phase is a known one"),
         }
         Ok(())
     }
@@ -85,6 +85,6 @@ fn the_rules_of_nesting_and_flows_can_fail() {
             |phase| json!({ "ph": phase, "name": "", "ts": 0, "dur": 1, "id": 1, "bp": "e" });
         let entries: Vec<_> = format!("M{phases}").chars().map(entry).collect();
         let error = check(&json!({ "traceEvents": entries })).unwrap_err();
-        assert!(error.ends_with(rule), "{phases}: {error}");
+        assert_eq!(error.root_cause().to_string(), rule, "{phases}");
     }
 }

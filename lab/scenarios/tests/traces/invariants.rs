@@ -2,17 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
 
+use self::State::{Ended, Parked, Runnable, RunningOn};
 use crate::events;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State<'a> {
     /// Spawned, woken or yielded, since it last ran.
     Runnable,
-    Running {
-        thread: &'a str,
-    },
+    RunningOn(&'a str),
     Parked,
     Ended,
 }
@@ -25,115 +25,88 @@ struct World<'a> {
     poller: Option<&'a str>,
 }
 
-pub fn check(trace: &Value) -> Result<(), String> {
+pub fn check(trace: &Value) -> Result<()> {
     let mut world = World::default();
     for (index, (name, fields)) in events(trace).enumerate() {
-        world
-            .step(name, fields)
-            .map_err(|rule| format!("event {index}, {name} {fields}: {rule}"))?;
+        world.step(name, fields).with_context(|| format!("event {index}, {name} {fields}"))?;
     }
     crate::format::check(trace)
 }
 
 impl<'a> World<'a> {
-    fn step(&mut self, name: &str, fields: &'a Value) -> Result<(), &'static str> {
+    fn step(&mut self, name: &str, fields: &'a Value) -> Result<()> {
         let thread = fields["thread"].as_str().unwrap();
         let (task, processor) = (fields["g"].as_u64(), fields["p"].as_u64());
         let state = task.and_then(|task| self.tasks.get(&task).copied());
         let owner = processor.and_then(|processor| self.owners.get(&processor).copied());
-        let is_running_here = state == Some(State::Running { thread });
-        let next = match name {
+        match name {
             "spawn" => {
-                require(state.is_none(), "a task is spawned once").map(|()| State::Runnable)?
+                ensure!(state.is_none(), "a task is spawned once");
+                self.tasks.insert(task.unwrap(), Runnable);
             }
-            "wake" => require(state == Some(State::Parked), "only a parked task is woken")
-                .map(|()| State::Runnable)?,
+            "wake" => {
+                ensure!(state == Some(Parked), "only a parked task is woken");
+                self.tasks.insert(task.unwrap(), Runnable);
+            }
             "queue" | "steal" => {
-                require(
-                    processor.is_none() || owner == Some(thread),
-                    "only its owner fills a queue",
-                )?;
-                return require(state == Some(State::Runnable), "only a runnable task is queued");
+                let may_fill = processor.is_none() || owner == Some(thread);
+                ensure!(may_fill, "only its owner fills a queue");
+                ensure!(state == Some(Runnable), "only a runnable task is queued");
             }
             "run" => {
-                require(
-                    !matches!(state, Some(State::Running { .. })),
-                    "a G runs on one M at a time",
-                )?;
-                require(state == Some(State::Runnable), "every run follows a wake")?;
-                require(owner == Some(thread), "an M runs a G only with a P")?;
-                require(self.busy_threads.insert(thread), "an M runs one G at a time")?;
-                State::Running { thread }
+                ensure!(!matches!(state, Some(RunningOn(_))), "a G runs on one M at a time");
+                ensure!(state == Some(Runnable), "every run follows a wake");
+                ensure!(owner == Some(thread), "an M runs a G only with a P");
+                ensure!(self.busy_threads.insert(thread), "an M runs one G at a time");
+                self.tasks.insert(task.unwrap(), RunningOn(thread));
             }
             "yield" | "preempt" | "park" | "end" => {
-                require(is_running_here, "only a running task pauses")?;
+                ensure!(state == Some(RunningOn(thread)), "only a running task pauses");
                 self.busy_threads.remove(thread);
-                match name {
-                    "park" => State::Parked,
-                    "end" => State::Ended,
-                    _ => State::Runnable,
-                }
+                let next = match name {
+                    "park" => Parked,
+                    "end" => Ended,
+                    _ => Runnable,
+                };
+                self.tasks.insert(task.unwrap(), next);
             }
             "timer" | "enter blocking" | "leave blocking" => {
-                return require(is_running_here, "only a running task acts");
+                ensure!(state == Some(RunningOn(thread)), "only a running task acts");
             }
             "take" => {
-                return require(
-                    self.owners.insert(processor.unwrap(), thread).is_none(),
-                    "a P has one M",
-                );
+                ensure!(owner.is_none(), "a P has one M");
+                self.owners.insert(processor.unwrap(), thread);
             }
             "release" => {
-                return require(
-                    self.owners.remove(&processor.unwrap()) == Some(thread),
-                    "only its owner releases a P",
-                );
+                ensure!(owner == Some(thread), "only its owner releases a P");
+                self.owners.remove(&processor.unwrap());
             }
             "hand off" => {
-                return require(
-                    self.owners.remove(&processor.unwrap()).is_some(),
-                    "only an owned P is handed off",
-                );
+                ensure!(owner.is_some(), "only an owned P is handed off");
+                self.owners.remove(&processor.unwrap());
             }
             "poll wait" => {
-                return require(
-                    self.poller.replace(thread).is_none(),
-                    "one M sleeps in the poller",
-                );
+                ensure!(self.poller.replace(thread).is_none(), "one M sleeps in the poller");
             }
-            "polled" => {
-                self.poller.take_if(|poller| *poller == thread);
-                return Ok(());
-            }
-            _ => return Err("every event is a known one"),
-        };
-        self.tasks.insert(task.unwrap(), next);
+            "polled" => self.poller = self.poller.filter(|&poller| poller != thread),
+            _ => bail!("every event is a known one"),
+        }
         Ok(())
     }
 }
 
-pub fn require(holds: bool, rule: &'static str) -> Result<(), &'static str> {
-    holds.then_some(()).ok_or(rule)
-}
-
 #[test]
 fn each_main_rule_can_fail() {
-    let fails_with = |story: &[(&str, &str, u64)], rule: &str| {
-        let entries = story.iter().map(|&(thread, name, p)| {
-            serde_json::json!({ "cat": "event", "name": name, "args": { "thread": thread, "g": 1, "p": p } })
-        });
-        let error =
-            check(&serde_json::json!({ "traceEvents": entries.collect::<Vec<_>>() })).unwrap_err();
-        assert!(error.ends_with(rule), "{error}");
-    };
     let start = [("M0", "spawn", 0), ("M0", "take", 0), ("M0", "run", 0)];
-    fails_with(
-        &[&start[..], &[("M1", "take", 1), ("M1", "run", 1)]].concat(),
-        "a G runs on one M at a time",
-    );
-    fails_with(&[&start[..], &[("M1", "take", 0)]].concat(), "a P has one M");
-    fails_with(
-        &[&start[..], &[("M0", "park", 0), ("M0", "run", 0)]].concat(),
-        "every run follows a wake",
-    );
+    for (sequel, rule) in [
+        (vec![("M1", "take", 1), ("M1", "run", 1)], "a G runs on one M at a time"),
+        (vec![("M1", "take", 0)], "a P has one M"),
+        (vec![("M0", "park", 0), ("M0", "run", 0)], "every run follows a wake"),
+    ] {
+        let entries = start.into_iter().chain(sequel).map(|(thread, name, p)| {
+            json!({ "cat": "event", "name": name, "args": { "thread": thread, "g": 1, "p": p } })
+        });
+        let error = check(&json!({ "traceEvents": Vec::from_iter(entries) })).unwrap_err();
+        assert_eq!(error.root_cause().to_string(), rule);
+    }
 }

@@ -32,3 +32,7 @@ fn events(trace: &Value) -> impl Iterator<Item = (&str, &Value)> {
     all.filter(|entry| entry["cat"] == "event")
         .map(|entry| (entry["name"].as_str().unwrap(), &entry["args"]))
 }
+
+fn count(trace: &Value, wanted: &str) -> usize {
+    events(trace).filter(|(name, _)| *name == wanted).count()
+}

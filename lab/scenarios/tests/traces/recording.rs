@@ -1,6 +1,5 @@
 //! `Runtime::trace`.
 
-use std::collections::BTreeSet;
 use std::io::{ErrorKind, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
@@ -9,8 +8,9 @@ use std::{fs, panic, thread};
 use netpoller::net::UnixStream;
 use netpoller::sync::{Mutex, channel};
 use netpoller::{Runtime, blocking, scope, sleep, spawn, yield_now};
+use serde_json::Value;
 
-use crate::{events, invariants, load, run};
+use crate::{count, events, invariants, load, run};
 
 /// A little of everything, with more tasks than a ring holds.
 fn bustle() {
@@ -49,37 +49,32 @@ fn bustle() {
     assert_eq!(total.into_inner(), 299 * 300 / 2);
 }
 
+/// The trace of one run, which must keep the invariants.
+fn checked_trace(runtime: Runtime, first: fn()) -> Value {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    run(runtime.trace(file.path()), first).unwrap();
+    let trace = load(file.path());
+    invariants::check(&trace).unwrap();
+    trace
+}
+
 #[test]
 fn a_busy_runtime_keeps_the_invariants() {
-    for runtime in [Runtime::new().procs(1), Runtime::new().procs(2), Runtime::new().procs(4)] {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        run(runtime.trace(file.path()), bustle).unwrap();
-        let trace = load(file.path());
-        invariants::check(&trace).unwrap();
-        let count = |wanted| events(&trace).filter(|(name, _)| *name == wanted).count();
-        assert_eq!(
-            (count("spawn"), count("end"), &trace["otherData"]["dropped"]),
-            (320, 320, &0.into())
-        );
-        let names: BTreeSet<_> = events(&trace).map(|(name, _)| name).collect();
-        assert!(
-            names.is_superset(
-                &["park", "wake", "yield", "timer", "polled", "enter blocking"].into()
-            ),
-            "{names:?}"
-        );
+    for procs in [1, 2, 4] {
+        let trace = checked_trace(Runtime::new().procs(procs), bustle);
+        assert_eq!((count(&trace, "spawn"), count(&trace, "end")), (320, 320));
+        assert_eq!(trace["otherData"]["dropped"], 0);
+        for name in ["park", "wake", "yield", "timer", "polled", "enter blocking"] {
+            assert!(count(&trace, name) > 0, "there is no {name}");
+        }
     }
 }
 
 #[test]
 fn a_full_trace_keeps_the_start_and_counts_the_rest() {
     let lengths = [50, 1000].map(|capacity| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let runtime =
-            Runtime::new().procs(1).without_sysmon().trace(file.path()).trace_capacity(capacity);
-        run(runtime, || (0..100).for_each(|_| yield_now())).unwrap();
-        let trace = load(file.path());
-        invariants::check(&trace).unwrap();
+        let runtime = Runtime::new().procs(1).without_sysmon().trace_capacity(capacity);
+        let trace = checked_trace(runtime, || (0..100).for_each(|_| yield_now()));
         (events(&trace).count(), trace["otherData"]["dropped"].as_u64().unwrap())
     });
     // A yield is three events: it pauses, is queued, and runs.
@@ -110,16 +105,14 @@ fn a_panic_still_leaves_a_trace() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let runtime = Runtime::new().trace(file.path());
     panic::catch_unwind(|| run(runtime, || panic::resume_unwind(Box::new(())))).unwrap_err();
-    assert_eq!(events(&load(file.path())).filter(|(name, _)| *name == "end").count(), 1);
+    assert_eq!(count(&load(file.path()), "end"), 1);
 }
 
 #[test]
 fn a_trace_keeps_the_format_wherever_it_is_cut() {
-    let file = tempfile::NamedTempFile::new().unwrap();
     for capacity in 1..=12 {
-        let runtime = Runtime::new().procs(1).trace(file.path()).trace_capacity(capacity);
-        run(runtime, || spawn(|| ()).join().unwrap()).unwrap();
-        invariants::check(&load(file.path())).unwrap();
+        let runtime = Runtime::new().procs(1).trace_capacity(capacity);
+        checked_trace(runtime, || spawn(|| ()).join().unwrap());
     }
 }
 
@@ -144,7 +137,7 @@ fn a_pipe_is_written_to_and_not_replaced() {
     thread::scope(|scope| {
         let reader = scope.spawn(|| load(&pipe));
         run(Runtime::new().trace(&pipe), || ()).unwrap();
-        assert_eq!(events(&reader.join().unwrap()).filter(|(name, _)| *name == "end").count(), 1);
+        assert_eq!(count(&reader.join().unwrap(), "end"), 1);
     });
     assert!(!pipe.is_file());
 }

@@ -29,7 +29,7 @@ pub fn parse_count(typed: &str) -> Result<usize, String> {
 /// Runs `crowd` with `count` clients. Only a test has a reason to choose `per_process`.
 pub fn run(subject: &Subject, count: usize, per_process: Option<usize>) -> Outcome {
     let per_process = per_process.unwrap_or_else(room::per_process);
-    subject.require_support().and_then(|()| measure(subject, count, per_process)).into()
+    subject.measure(|subject| measure(subject, count, per_process))
 }
 
 fn measure(subject: &Subject, count: usize, per_process: usize) -> Result<Reading> {

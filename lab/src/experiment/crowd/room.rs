@@ -174,7 +174,7 @@ fn with_spare(needed: u64, spare: u64) -> u64 {
 }
 
 /// The numbers in one of the kernel's settings, or none if it has no such setting.
-fn setting(name: &str) -> Vec<u64> {
+pub fn setting(name: &str) -> Vec<u64> {
     let text = match cfg!(target_os = "linux") {
         true => fs::read(format!("/proc/sys/{}", name.replace('.', "/"))),
         false => Command::new("sysctl").args(["-n", name]).output().map(|output| output.stdout),
