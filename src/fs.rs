@@ -8,8 +8,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::path::Path;
 
 use crate::blocking;
+use crate::scheduler::preempt::grace::{after_write, not_before};
 use crate::scheduler::preempt::safe_point;
-use crate::scheduler::shutdown::grace::{after_write, not_before};
 use crate::task::Phase;
 
 /// As [`std::fs::read`].

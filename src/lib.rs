@@ -38,8 +38,9 @@
 //! | `stack` | slabs, the pool, overflow |
 //! | `task` | a task, its waker, and the registry |
 //! | `netpoll` | sockets' descriptors and timers |
+//! | `threads` | the cap on threads, and those that are spare |
 //! | `trace` | the record of what the scheduler does |
-//! | `scheduler` | workers, processors and their queues, sysmon, parking; `threads` and `shutdown` are folders inside it |
+//! | `scheduler` | in this order: queues, processors, idling and sysmon; the worker; parking; `shutdown`; safe points; the semaphore |
 //! | `net_fd` | the loop that makes any descriptor look blocking |
 //! | `sync`, `net`, `io` and the files beside them | what programs call |
 //! | `inspect`, `runtime` | the dump, the trace file, the builder |
@@ -56,10 +57,10 @@
 //! | a permit for a thread | its holder may wait for a program's lock, which is why `max_threads` is a limit that a program can meet |
 //! | the orphans; the watched signals | |
 //! | a child process; a context's node | a parent node comes before its child |
-//! | a channel; the waiters of a semaphore, a condition, a group or a `RwLock`; a job's outcome | one at a time, and released before anyone is woken |
+//! | a channel; an alarm; the waiters of a semaphore, a condition, a group or a `RwLock`; a job's outcome | one at a time, and released before anyone is woken |
 //! | the idle processors and workers | |
 //! | the poller's descriptors; then its sockets, or macOS's `FORKING` | |
-//! | a shard of timers or of the registry; the global queue; the reserve; the stack pool; the list of threads; the users of `O_NONBLOCK`; the spare tasks; a socket's limits; a lease's clock | one at a time |
+//! | a shard of timers or of the registry; the global queue; the reserve; the stack pool; the lists of threads and of leases; the users of `O_NONBLOCK`; the spare tasks; a socket's limits; a lease's clock | one at a time |
 
 // Elsewhere the modules are left out, or their errors would hide the one that explains them.
 cfg_if::cfg_if! {
@@ -88,6 +89,7 @@ cfg_if::cfg_if! {
         mod stack;
         pub mod sync;
         mod task;
+        mod threads;
         mod time;
         mod trace;
         mod wait_list;
@@ -96,7 +98,7 @@ cfg_if::cfg_if! {
         pub use inspect::dump::{Monitor, dump};
         pub use inspect::stats::{Stats, stats};
         pub use runtime::Runtime;
-        pub use scheduler::park::yield_now;
+        pub use scheduler::preempt::yield_now;
         pub use scope::{Scope, ScopedJoinHandle, scope};
         pub use spawn::{JoinHandle, spawn, try_spawn};
         pub use task::local::LocalKey;

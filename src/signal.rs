@@ -24,7 +24,7 @@ use crate::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::process::without_forking;
 use crate::scheduler::preempt::safe_point;
-use crate::sync::{Receiver, Sender, channel};
+use crate::sync::{Receiver, Sender, Source, channel};
 use crate::task::status::WaitReason;
 
 /// Signals belong to the process, so all runtimes share these. The pipe is never closed.
@@ -57,12 +57,15 @@ pub fn notify(signals: &[i32]) -> io::Result<Receiver<i32>> {
     let its_watcher = watcher.clone();
     signals.iter().try_for_each(|&signal| on_this_thread(|| watcher.watch(signal, &sender)))?;
     job::start_duty(move || its_watcher.deliver_all())?;
-    Ok(receiver.keeping(watcher))
+    Ok(receiver.with_source(watcher))
 }
 
 /// The receiver has one, and so has the task that reads the pipe. Dropping either ends the watch.
 #[derive(Clone)]
 struct Watcher(Arc<NetFd<PipeReader>>);
+
+/// Signals are really sent, so a receiver has nothing to ask its source.
+impl Source<i32> for Watcher {}
 
 impl Watcher {
     fn id(&self) -> usize {

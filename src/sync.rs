@@ -27,4 +27,5 @@ pub use semaphore::{OwnedPermit, Permit, Semaphore};
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 pub use wait_group::WaitGroup;
 
+pub(crate) use channel::source::Source;
 pub(crate) use tickets::Claim;

@@ -28,6 +28,6 @@ pub fn stats() -> io::Result<Stats> {
         sockets: scheduler.netpoll.socket_count(),
         io_waiters: scheduler.netpoll.waiter_count(),
         timers: scheduler.netpoll.timer_count(),
-        workers: scheduler.threads.leases.lock().unwrap().len(),
+        workers: scheduler.worker_count(),
     })
 }

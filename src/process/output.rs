@@ -90,11 +90,11 @@ impl<T: AsFd> Drain<T> {
 impl<T: AsFd> Case for Drain<T> {
     /// Takes all that has arrived.
     fn attempt(&mut self) -> bool {
-        let Some(pipe) = &self.pipe else { return false };
         if has_passed(self.due()) {
             self.error = Some(ErrorKind::TimedOut.into());
             return true;
         }
+        let Some(pipe) = &self.pipe else { return false };
         let length = self.bytes.len();
         let read_all = |file: &File| file.take(PIPEFUL).read_to_end(&mut self.bytes);
         match pipe.fd.call(|end| as_file(end, read_all)) {
@@ -127,7 +127,7 @@ impl<T: AsFd> Case for Drain<T> {
     }
 
     /// The deadline that the caller has set on the pipe.
-    fn due(&self) -> Option<Instant> {
+    fn due(&mut self) -> Option<Instant> {
         self.pipe.as_ref()?.fd.desc.limits(Direction::Read).deadline
     }
 }

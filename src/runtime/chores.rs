@@ -35,10 +35,10 @@ pub fn until_finished<T>(scheduler: &Arc<Scheduler>, first: &Handle<T>) -> io::R
         next_round = None;
         scheduler.housekeeper.begin_round();
         scheduler.free_spare_tasks();
-        let was_busy = scheduler.idle.is_busy();
+        let was_busy = scheduler.is_busy();
         sweep(scheduler, swept, seen, &mut missed);
         (swept, seen) = (seen, scheduler.registry.last_id());
-        if scheduler.stacks.trim() || swept < seen || (was_busy && !missed.is_empty()) {
+        if scheduler.trim_stacks() || swept < seen || (was_busy && !missed.is_empty()) {
             scheduler.housekeeper.call();
         }
         match deadlock::check(scheduler) {

@@ -4,6 +4,7 @@
 //! does the whole exchange for both, so the task wakes with its call already complete.
 
 mod merge;
+pub mod source;
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
@@ -11,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{fmt, hint, mem};
 
-use super::alarm::{Alarm, Watch};
+use self::source::{Source, Watch};
 use super::tickets::{Claim, Tickets};
 use crate::clock::{self, has_passed};
 use crate::scheduler::park::{park_until, wake, waker};
@@ -44,9 +45,8 @@ pub fn channel<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
         waiting_receivers: Tickets::new(),
         has_senders: true,
         has_receivers: true,
-        alarm: None,
     }));
-    let end = |is_sending| Arc::new(End { shared: shared.clone(), is_sending, kept: None });
+    let end = |is_sending| Arc::new(End { shared: shared.clone(), is_sending, source: None });
     (Sender(end(true)), Receiver(end(false)))
 }
 
@@ -133,15 +133,12 @@ impl<T> Receiver<T> {
     /// Receives only if that needs no waiting.
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
         stop_in_place_if_asked();
+        if let Some(result) = Watch::new(self).try_recv() {
+            return Ok(result?);
+        }
         let mut channel = self.0.lock();
         let done = channel.try_recv().ok_or(TryRecvError::Empty)?;
         Ok(finish(channel, done)?)
-    }
-
-    /// Keeps `value` until the last clone of this new receiver is dropped.
-    pub(crate) fn keeping(mut self, value: impl Send + 'static) -> Receiver<T> {
-        Arc::get_mut(&mut self.0).expect("it is new").kept = Some(Mutex::new(Box::new(value)));
-        self
     }
 
     #[inline]
@@ -150,9 +147,12 @@ impl<T> Receiver<T> {
         deadline: Option<Instant>,
         reason: WaitReason,
     ) -> Result<T, RecvTimeoutError> {
-        let mut watch = Watch::new(&self.0);
+        let mut watch = Watch::new(self);
         loop {
             watch = safe_point_holding(watch);
+            if let Some(result) = watch.try_recv() {
+                return Ok(result?);
+            }
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
                 return Ok(finish(channel, done)?);
@@ -160,10 +160,10 @@ impl<T> Receiver<T> {
             if has_passed(deadline) {
                 return Err(RecvTimeoutError::Timeout);
             }
-            let until = deadline.into_iter().chain(watch.due(&mut channel)).min();
             let key = channel.waiting_receivers.enqueue(waker(), None, None);
             drop(channel);
-            park_until(until, reason);
+            let earlier = [deadline, watch.due()].into_iter().flatten().min();
+            park_until(earlier, reason);
             if let Some(value) = self.0.lock().waiting_receivers.withdraw(key) {
                 return Ok(value);
             }
@@ -216,9 +216,11 @@ impl<T> fmt::Debug for Receiver<T> {
 pub(super) struct End<T> {
     shared: Arc<Mutex<Channel<T>>>,
     is_sending: bool,
-    /// Only ever dropped. The mutex is what lets it be shared.
-    kept: Option<Mutex<Box<dyn Send>>>,
+    source: Option<Box<dyn Source<T>>>,
 }
+
+// A source is the runtime's own, and calls none of the program's code.
+impl<T> std::panic::RefUnwindSafe for End<T> {}
 
 impl<T> End<T> {
     /// This is a thread's lock, so it is never held across a park.
@@ -272,13 +274,12 @@ pub(super) fn finish<T, R>(channel: MutexGuard<Channel<T>>, (result, served): Do
 }
 
 pub(super) struct Channel<T> {
-    pub buffer: VecDeque<T>,
+    buffer: VecDeque<T>,
     capacity: usize,
     pub waiting_senders: Tickets<T>,
     pub waiting_receivers: Tickets<T>,
-    pub has_senders: bool,
+    has_senders: bool,
     has_receivers: bool,
-    pub alarm: Option<Alarm<T>>,
 }
 
 impl<T> Channel<T> {
@@ -298,9 +299,6 @@ impl<T> Channel<T> {
     /// Receives, if that needs no waiting.
     #[inline]
     pub fn try_recv(&mut self) -> Option<Done<Result<T, RecvError>>> {
-        if self.alarm.is_some() {
-            self.ring_if_due();
-        }
         let mut first = self.buffer.pop_front();
         // A sender waits only when the buffer is full, so its value goes behind all of those.
         let sender = self.waiting_senders.serve(|parcel| match first {

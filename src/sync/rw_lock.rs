@@ -7,9 +7,9 @@ use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::{safe_point, safe_point_holding};
+use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::scheduler::shutdown::unwind::stop_in_place_if_asked;
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;

@@ -8,7 +8,7 @@ const ORDER: [&[&str]; 14] = [
     &["clock", "housekeeper", "platform", "wait_list"],
     &["stack"],
     &["task"],
-    &["netpoll", "trace"],
+    &["netpoll", "threads", "trace"],
     &["scheduler"],
     &["blocking", "job", "time"],
     &["nonblocking"],
@@ -19,6 +19,19 @@ const ORDER: [&[&str]; 14] = [
     &["process", "signal"],
     &["inspect"],
     &["runtime"],
+];
+
+/// The same, inside `scheduler/`. Any of these may name `Scheduler`, which holds their state.
+const SCHEDULER_ORDER: [&[&str]; 9] = [
+    &["global_queue", "run_queue", "sysmon"],
+    &["prefetch"],
+    &["processor"],
+    &["idle", "lease"],
+    &["worker"],
+    &["park"],
+    &["shutdown"],
+    &["preempt", "start"],
+    &["semaphore"],
 ];
 
 /// A task points at its runtime, so that whoever wakes it knows where to queue it.
@@ -32,9 +45,7 @@ fn each_folder_imports_only_from_those_below_it() {
         let folder = path.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let own_rank = rank(folder).unwrap_or_else(|| panic!("{folder} has no place in ORDER"));
         let Some((_, rest)) = line.split_once("crate::") else { continue };
-        // In `crate::{a, b}` each name counts. In `crate::a::b`, only the first.
-        let names = rest.strip_prefix('{').or(rest.split("::").next()).unwrap();
-        for name in names.split(|it: char| !it.is_alphanumeric() && it != '_') {
+        for name in first_names(rest) {
             let is_allowed = name == folder
                 || rank(name).is_none_or(|rank| rank < own_rank)
                 || (path.to_str().unwrap(), line.as_str()) == THE_ARROW_UPWARD;
@@ -46,6 +57,26 @@ fn each_folder_imports_only_from_those_below_it() {
 }
 
 #[test]
+fn the_schedulers_modules_form_no_circle() {
+    let rank = |name: &str| SCHEDULER_ORDER.iter().position(|line| line.contains(&name));
+    let mut imports = 0;
+    for (path, line) in lines_of_code() {
+        let Ok(inside) = path.strip_prefix("scheduler") else { continue };
+        let module = inside.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let own_rank = rank(module).unwrap_or_else(|| panic!("{module} has no place in the order"));
+        let Some((_, rest)) = line.split_once("super::").or(line.split_once("scheduler::")) else {
+            continue;
+        };
+        for name in first_names(rest).filter(|&name| name != module) {
+            let Some(rank) = rank(name) else { continue };
+            assert!(rank < own_rank, "{} has `{line}`", path.display());
+            imports += 1;
+        }
+    }
+    assert!(imports > 20, "only {imports} imports were found");
+}
+
+#[test]
 fn only_platform_knows_the_system_and_nothing_is_mounted_from_outside() {
     for (path, line) in lines_of_code() {
         let may_know =
@@ -53,6 +84,12 @@ fn only_platform_knows_the_system_and_nothing_is_mounted_from_outside() {
         assert!(may_know || !line.contains("target_"), "{} has `{line}`", path.display());
         assert!(!line.contains("#[path"), "{} has `{line}`", path.display());
     }
+}
+
+/// In `{a, b}` each name counts. In `a::b`, only the first.
+fn first_names(path: &str) -> impl Iterator<Item = &str> {
+    let names = path.strip_prefix('{').or(path.split("::").next()).unwrap();
+    names.split(|it: char| !it.is_alphanumeric() && it != '_')
 }
 
 /// Each line that is not a comment, with its file's path under `src/`.

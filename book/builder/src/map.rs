@@ -14,12 +14,15 @@ pub fn tables(catalogue: &Catalogue, book: &Path, last: &Chapter) -> Result<Stri
     let mut links = BTreeMap::<PathBuf, Vec<String>>::new();
     let line = std::iter::successors(Some(last), |chapter| catalogue.previous(chapter));
     for chapter in line.collect::<Vec<_>>().into_iter().rev() {
-        let page = chapter.page();
-        let text = read(book, &format!("src/{page}"))?;
+        let pages = pages_of(chapter, book)?;
         for pair in catalogue.lesson(chapter)?.pairs {
             let inherited = pair.old.as_ref().and_then(|old| links.get(&old.path));
             let mut teachers = inherited.cloned().unwrap_or_default();
-            if pair.is_edited() && place(&text, &pair.new).is_some() {
+            let listing = pages.iter().find(|(_, text)| listed(text, &pair.new).is_some());
+            let naming = || pages.iter().find(|(_, text)| named(text, &pair.new).is_some());
+            if pair.is_edited()
+                && let Some((page, _)) = listing.or_else(naming)
+            {
                 teachers.push(format!("[{}]({page}#{})", chapter.id, anchor(&pair.new)));
             }
             links.insert(pair.new.path, teachers);
@@ -51,13 +54,25 @@ pub fn tables(catalogue: &Catalogue, book: &Path, last: &Chapter) -> Result<Stri
     Ok(format!("{text}## The files beside them\n\n{heading}\n{rows}"))
 }
 
+/// The name and the text of each of a chapter's pages, in the book's order.
+fn pages_of(chapter: &Chapter, book: &Path) -> Result<Vec<(String, String)>> {
+    let summary = read(book, "src/SUMMARY.md")?;
+    let pages = summary.split(['(', ')']).filter(|page| is_page_of(chapter, page));
+    pages.map(|page| Ok((page.to_owned(), read(book, &format!("src/{page}"))?))).collect()
+}
+
+/// A step may take several sittings, each with a page whose name begins with the step's.
+fn is_page_of(chapter: &Chapter, page: &str) -> bool {
+    page == chapter.page() || chapter.is_step() && page.starts_with(&format!("{}-", chapter.id))
+}
+
 /// Gives a chapter's page somewhere for the map's links to land. No line changes its number.
 pub fn with_anchors(catalogue: &Catalogue, page: &Path, text: &str) -> Result<String> {
     let mut text = text.to_owned();
-    let chapter = catalogue.chapters().iter().find(|chapter| page == Path::new(&chapter.page()));
+    let chapter = catalogue.chapters().iter().find(|it| is_page_of(it, &page.to_string_lossy()));
     let Some(chapter) = chapter else { return Ok(text) };
     for pair in catalogue.lesson(chapter)?.pairs.iter().filter(|pair| pair.is_edited()) {
-        if let Some(at) = place(&text, &pair.new) {
+        if let Some(at) = listed(&text, &pair.new).or_else(|| named(&text, &pair.new)) {
             // Markdown would make a paragraph of a listing that followed a `span`.
             let tag = if text[at..].starts_with('`') { "span" } else { "div" };
             text.insert_str(at, &format!("<{tag} id=\"{}\"></{tag}>", anchor(&pair.new)));
@@ -66,19 +81,23 @@ pub fn with_anchors(catalogue: &Catalogue, page: &Path, text: &str) -> Result<St
     Ok(text)
 }
 
-/// The offset at which `page` first lists `file`, or failing that, first names it.
-fn place(page: &str, file: &File) -> Option<usize> {
-    let is_it = |path: &str| !path.is_empty() && file.path.ends_with(path);
-    let listed = page.match_indices("{{#").map(|(at, _)| at).find(|&at| {
+/// The offset at which `page` first lists `file`.
+fn listed(page: &str, file: &File) -> Option<usize> {
+    page.match_indices("{{#").map(|(at, _)| at).find(|&at| {
         let words = Vec::from_iter(page[at..].split([' ', '}']).take(3));
-        matches!(words[..], ["{{#listing", path, _] | ["{{#diff", _, path] if is_it(path))
-    });
-    let is_in_directive = |at| page[..at].rfind("{{#") > page[..at].rfind("}}");
-    let mut ticks = page.match_indices('`').map(|(at, _)| at);
-    listed.or_else(|| {
-        ticks
-            .find(|&at| page[at + 1..].split('`').next().is_some_and(is_it) && !is_in_directive(at))
+        matches!(words[..], ["{{#listing", path, _] | ["{{#diff", _, path] if is(file, path))
     })
+}
+
+/// The offset at which `page` first names `file`.
+fn named(page: &str, file: &File) -> Option<usize> {
+    let is_in_directive = |at| page[..at].rfind("{{#") > page[..at].rfind("}}");
+    let mut ticks = page.match_indices('`').map(|(at, _)| at).filter(|&at| !is_in_directive(at));
+    ticks.find(|&at| page[at + 1..].split('`').next().is_some_and(|path| is(file, path)))
+}
+
+fn is(file: &File, path: &str) -> bool {
+    !path.is_empty() && file.path.ends_with(path)
 }
 
 fn anchor(file: &File) -> String {

@@ -80,7 +80,7 @@ pub static ALL: &[FastPath] = &[
     },
     FastPath {
         name: "a lock guesses that it is free",
-        file: "scheduler/park/semaphore.rs",
+        file: "scheduler/semaphore.rs",
         edits: &[
             ("self.state.compare_exchange(PERMIT, 0, Acquire, Relaxed)", "Err::<usize, usize>(0)"),
             ("self.state.compare_exchange(0, PERMIT, Release, Relaxed).is_err()", "true"),
@@ -95,7 +95,7 @@ pub static ALL: &[FastPath] = &[
     },
     FastPath {
         name: "each worker has a cache",
-        file: "scheduler/lifecycle/cache.rs",
+        file: "scheduler/worker/cache.rs",
         edits: &[
             ("pool.reserve_spares(BATCH)", "0"),
             ("self.last_used.replace(Some(stack))", "Some(stack)"),
@@ -105,7 +105,7 @@ pub static ALL: &[FastPath] = &[
     },
     FastPath {
         name: "spare tasks outlast a pause",
-        file: "scheduler/lifecycle/cache.rs",
+        file: "scheduler/worker/cache.rs",
         edits: &[("spare.len() <= MOST_TASKS", "false")],
         shows_in: &[("bursts", 1), ("bursts", 2)],
     },
@@ -144,7 +144,7 @@ pub static ALL: &[FastPath] = &[
     },
     FastPath {
         name: "one event at a time skips a poll",
-        file: "scheduler/search.rs",
+        file: "scheduler/worker/search.rs",
         edits: &[("self.expects_events.take()", "true")],
         shows_in: &[("echo-1", 1)],
     },

@@ -36,7 +36,7 @@ const REWRITES: &[(&str, &str, &str)] = &[
     ("scheduler/run_queue", "CAPACITY: usize = 256;", "CAPACITY: usize = 4;"),
     ("scheduler/run_queue", "thread::sleep(GRACE);", ""),
     // loom's atomics cannot be made in a constant.
-    ("scheduler/park/semaphore", "const fn new", "fn new"),
+    ("scheduler/semaphore", "const fn new", "fn new"),
 ];
 
 fn main() {

@@ -71,7 +71,7 @@ const PARK: Subject = Subject {
 
 const READINESS: Subject = Subject {
     name: "readiness",
-    files: &["task/wait_slot", "netpoll/poll_desc", "scheduler/park/semaphore", "net_fd"],
+    files: &["task/wait_slot", "netpoll/poll_desc", "scheduler/semaphore", "net_fd"],
     mutants: &[
         Mutant {
             name: "commit_is_relaxed",
@@ -365,7 +365,7 @@ const LEASE: Subject = Subject {
 
 const SEMAPHORE: Subject = Subject {
     name: "semaphore",
-    files: &["scheduler/park/semaphore"],
+    files: &["scheduler/semaphore"],
     mutants: &[
         Mutant {
             name: "acquire_is_relaxed",

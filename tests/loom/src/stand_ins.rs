@@ -165,11 +165,17 @@ pub mod scheduler {
 
     /// No model shuts down.
     pub mod shutdown {
+        pub const GRACE: std::time::Duration = std::time::Duration::ZERO;
+    }
+
+    pub mod preempt {
+        pub fn safe_point() {}
+
+        pub fn safe_point_holding<T>(held: T) -> T {
+            held
+        }
+
         pub mod grace {
-            use std::time::Duration;
-
-            pub const GRACE: Duration = Duration::ZERO;
-
             pub fn not_before<T>(_: crate::stand_ins::task::Phase, call: impl FnOnce() -> T) -> T {
                 call()
             }
@@ -183,14 +189,6 @@ pub mod scheduler {
             pub fn is_stopping() -> bool {
                 false
             }
-        }
-    }
-
-    pub mod preempt {
-        pub fn safe_point() {}
-
-        pub fn safe_point_holding<T>(held: T) -> T {
-            held
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use loom::thread::{self, JoinHandle};
 
-use super::scheduler::park::semaphore::Semaphore;
+use super::scheduler::semaphore::Semaphore;
 use crate::explore::{Plain, with_preemptions};
 use crate::stand_ins::task::status::WaitReason;
 

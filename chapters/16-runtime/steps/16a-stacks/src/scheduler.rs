@@ -1,12 +1,12 @@
-//! Which task runs next.
+//! Which task runs next, and on which thread.
 
-pub mod global_queue;
-pub mod idle;
-pub mod lease;
+mod global_queue;
+mod idle;
+mod lease;
 pub mod preempt;
-pub mod processor;
+mod processor;
 mod run_queue;
-pub mod sysmon;
+mod sysmon;
 pub mod worker;
 
 use std::cell::Cell;
@@ -30,14 +30,14 @@ thread_local! {
 }
 
 pub struct Scheduler {
-    pub global_queue: GlobalQueue,
+    global_queue: GlobalQueue,
     /// The thieves' end of every processor's queue.
-    pub stealers: Vec<Stealer<Task>>,
-    pub idle: Idle,
+    stealers: Vec<Stealer<Task>>,
+    idle: Idle,
     /// Every worker's lease.
-    pub leases: Mutex<Vec<&'static Lease>>,
+    leases: Mutex<Vec<&'static Lease>>,
+    stacks: StackPool,
     pub netpoll: Netpoll,
-    pub stacks: StackPool,
 }
 
 /// Runs `first` as a task, and returns when it does. As when Go's `main` returns, no other task
@@ -113,19 +113,19 @@ pub fn current() -> &'static Scheduler {
 
 impl Scheduler {
     /// Queues tasks for whichever worker gets to them first: Go's `injectglist`.
-    pub fn inject(&'static self, tasks: impl IntoIterator<Item = Box<Task>>) {
+    fn inject(&'static self, tasks: impl IntoIterator<Item = Box<Task>>) {
         self.global_queue.push(tasks);
         self.wake_worker_if_needed();
     }
 
     /// Wakes a worker if any queue holds a task.
-    pub fn wake_worker_if_needed(&'static self) {
+    fn wake_worker_if_needed(&'static self) {
         if !self.global_queue.is_empty() || self.stealers.iter().any(|queue| !queue.is_empty()) {
             self.idle.wake_worker(self);
         }
     }
 
-    pub fn start_thread(&'static self, name: &str, body: fn(&'static Scheduler)) -> io::Result<()> {
+    fn start_thread(&'static self, name: &str, body: fn(&'static Scheduler)) -> io::Result<()> {
         thread::Builder::new().name(name.to_owned()).spawn(move || {
             CURRENT.set(Some(self));
             body(self);

@@ -1,6 +1,5 @@
 //! Calls that block their thread, and that no poller can help with.
 
-use crate::scheduler::lease::Lease;
 use crate::scheduler::preempt::safe_point;
 use crate::scheduler::worker::with_worker;
 
@@ -10,10 +9,9 @@ use crate::scheduler::worker::with_worker;
 /// Most such calls return at once, so nothing is handed over here. We only leave a note that
 /// sysmon may take the processor if the call drags on.
 pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
-    let note = |note: fn(&Lease)| with_worker(|worker| worker.map(|worker| note(&worker.lease)));
-    note(Lease::enter_call);
+    with_worker(|worker| worker.map(|worker| worker.lease.enter_call()));
     let result = on_this_thread(call);
-    note(Lease::leave_call);
+    with_worker(|worker| worker.map(|worker| worker.lease.leave_call()));
     safe_point();
     result
 }

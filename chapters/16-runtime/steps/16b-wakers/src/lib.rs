@@ -14,6 +14,6 @@ mod task;
 mod time;
 
 pub use blocking::blocking;
-pub use scheduler::park::yield_now;
+pub use scheduler::preempt::yield_now;
 pub use scheduler::{run, spawn, try_spawn};
 pub use time::sleep;

@@ -15,6 +15,6 @@ mod time;
 mod wait_list;
 
 pub use blocking::blocking;
-pub use scheduler::park::yield_now;
+pub use scheduler::preempt::yield_now;
 pub use scheduler::{run, spawn, try_spawn};
 pub use time::sleep;

@@ -13,9 +13,9 @@ use crate::clock::has_passed;
 use crate::netpoll::poll_desc::{Closed, Direction, Limits, PollDesc};
 use crate::platform::descriptor;
 use crate::platform::poller::Token;
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::safe_point;
+use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::scheduler::{self, Scheduler};
 
 /// A nonblocking socket and what it takes to wait for it: Go's `netFD`.

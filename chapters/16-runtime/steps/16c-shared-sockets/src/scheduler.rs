@@ -1,13 +1,14 @@
-//! Which task runs next.
+//! Which task runs next, and on which thread.
 
-pub mod global_queue;
-pub mod idle;
-pub mod lease;
+mod global_queue;
+mod idle;
+mod lease;
 pub mod park;
 pub mod preempt;
-pub mod processor;
+mod processor;
 mod run_queue;
-pub mod sysmon;
+pub mod semaphore;
+mod sysmon;
 pub mod worker;
 
 use std::sync::{Arc, Mutex, mpsc};
@@ -29,11 +30,11 @@ pub struct Scheduler {
     global_queue: GlobalQueue,
     /// The thieves' end of every processor's queue.
     stealers: Vec<Stealer<Task>>,
-    pub idle: Idle,
+    idle: Idle,
     /// Every worker's lease.
-    pub leases: Mutex<Vec<Arc<Lease>>>,
+    leases: Mutex<Vec<Arc<Lease>>>,
+    stacks: StackPool,
     pub netpoll: Netpoll,
-    pub stacks: StackPool,
 }
 
 /// Runs `first` as a task, and returns when it does. As when Go's `main` returns, no other task
@@ -108,13 +109,13 @@ pub fn current(purpose: &str) -> io::Result<Arc<Scheduler>> {
 
 impl Scheduler {
     /// Queues tasks for whichever worker gets to them first: Go's `injectglist`.
-    pub fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
+    fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
         self.global_queue.push(tasks);
         self.wake_worker_if_needed();
     }
 
     /// Wakes a worker if any queue holds a task.
-    pub fn wake_worker_if_needed(self: &Arc<Self>) {
+    fn wake_worker_if_needed(self: &Arc<Self>) {
         if !self.global_queue.is_empty() || self.stealers.iter().any(|queue| !queue.is_empty()) {
             self.idle.wake_worker(self);
         }
@@ -129,7 +130,7 @@ impl Scheduler {
         ours
     }
 
-    pub fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
+    fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
         let scheduler = self.clone();
         thread::Builder::new().name(name.to_owned()).spawn(move || body(&scheduler))?;
         Ok(())

@@ -7,7 +7,7 @@ use std::{io, mem, thread};
 
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::safe_point;
-use crate::scheduler::{self, Scheduler, lifecycle};
+use crate::scheduler::{self, Scheduler};
 use crate::task::Body;
 use crate::task::waker::Waker;
 
@@ -61,7 +61,7 @@ where
     // handle takes the result out, so the job is empty by the time that the caller's promise runs
     // out.
     let body = unsafe { mem::transmute::<Arc<dyn Body + 'a>, Arc<dyn Body>>(job.clone()) };
-    let start = |scheduler: &Arc<Scheduler>| lifecycle::start(scheduler, body);
+    let start = |scheduler: &Arc<Scheduler>| scheduler::start_task(scheduler, body);
     match on {
         Some(scheduler) => start(scheduler)?,
         None => start(&scheduler::current("spawn")?)?,

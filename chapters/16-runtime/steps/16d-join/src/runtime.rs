@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use crate::scheduler::{Scheduler, sysmon};
+use crate::scheduler::Scheduler;
 use crate::{job, task};
 
 const PROCS: RangeInclusive<usize> = 1..=1024;
@@ -54,7 +54,7 @@ impl Runtime {
         scheduler: &Arc<Scheduler>,
         first: impl FnOnce() -> T + Send,
     ) -> io::Result<thread::Result<T>> {
-        scheduler.start_thread("sysmon", sysmon::run)?;
+        scheduler.start()?;
         // SAFETY: we wait for the task to end, and its epilogue borrows nothing.
         let handle = unsafe { job::start(Some(scheduler), first, |_| {}) }?;
         Ok(handle.join())

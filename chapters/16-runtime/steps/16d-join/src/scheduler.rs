@@ -1,14 +1,15 @@
-//! Which task runs next.
+//! Which task runs next, and on which thread.
 
-pub mod global_queue;
-pub mod idle;
-pub mod lease;
-pub mod lifecycle;
+mod global_queue;
+mod idle;
+mod lease;
 pub mod park;
 pub mod preempt;
-pub mod processor;
+mod processor;
 mod run_queue;
-pub mod sysmon;
+pub mod semaphore;
+mod start;
+mod sysmon;
 pub mod worker;
 
 use std::sync::{Arc, Mutex};
@@ -19,6 +20,7 @@ use self::idle::Idle;
 use self::lease::Lease;
 use self::processor::Processor;
 use self::run_queue::Stealer;
+pub use self::start::start_task;
 use self::worker::with_worker;
 use crate::netpoll::{Netpoll, Wait};
 use crate::stack::pool::StackPool;
@@ -29,11 +31,11 @@ pub struct Scheduler {
     global_queue: GlobalQueue,
     /// The thieves' end of every processor's queue.
     stealers: Vec<Stealer<Task>>,
-    pub idle: Idle,
+    idle: Idle,
     /// Every worker's lease.
-    pub leases: Mutex<Vec<Arc<Lease>>>,
+    leases: Mutex<Vec<Arc<Lease>>>,
+    stacks: StackPool,
     pub netpoll: Netpoll,
-    pub stacks: StackPool,
 }
 
 /// Makes a task runnable: Go's `goready`.
@@ -75,14 +77,19 @@ impl Scheduler {
         }))
     }
 
+    /// Starts the threads that must be there before any task is.
+    pub fn start(self: &Arc<Self>) -> io::Result<()> {
+        self.start_thread("sysmon", sysmon::run)
+    }
+
     /// Queues tasks for whichever worker gets to them first: Go's `injectglist`.
-    pub fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
+    fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
         self.global_queue.push(tasks);
         self.wake_worker_if_needed();
     }
 
     /// Wakes a worker if any queue holds a task.
-    pub fn wake_worker_if_needed(self: &Arc<Self>) {
+    fn wake_worker_if_needed(self: &Arc<Self>) {
         if !self.global_queue.is_empty() || self.stealers.iter().any(|queue| !queue.is_empty()) {
             self.idle.wake_worker(self);
         }
@@ -97,7 +104,7 @@ impl Scheduler {
         ours
     }
 
-    pub fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
+    fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
         let scheduler = self.clone();
         thread::Builder::new().name(name.to_owned()).spawn(move || body(&scheduler))?;
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::scheduler::shutdown::grace::safe_point_from;
+use crate::scheduler::preempt::grace::safe_point_from;
 use crate::scheduler::worker::with_worker;
 use crate::task::{self, Phase, Task};
 

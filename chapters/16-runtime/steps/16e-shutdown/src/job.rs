@@ -8,7 +8,7 @@ use std::{io, mem, thread};
 use crate::scheduler::park::{park_until, wake, waker};
 use crate::scheduler::preempt::safe_point;
 use crate::scheduler::shutdown::unwind::{self, SHUT_DOWN};
-use crate::scheduler::{self, Scheduler, lifecycle};
+use crate::scheduler::{self, Scheduler};
 use crate::task::Body;
 use crate::task::waker::Waker;
 
@@ -65,7 +65,7 @@ where
     // out.
     let body = unsafe { mem::transmute::<Arc<dyn Body + 'a>, Arc<dyn Body>>(job.clone()) };
     let spawned_at = Location::caller();
-    let start = |scheduler: &Arc<Scheduler>| lifecycle::start(scheduler, body, spawned_at);
+    let start = |scheduler: &Arc<Scheduler>| scheduler::start_task(scheduler, body, spawned_at);
     let id = match on {
         Some(scheduler) => start(scheduler)?,
         None => start(&scheduler::current("spawn")?)?,

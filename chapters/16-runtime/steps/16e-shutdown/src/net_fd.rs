@@ -14,10 +14,11 @@ use crate::clock::has_passed;
 use crate::netpoll::poll_desc::{Closed, Direction, Limits, PollDesc};
 use crate::platform::descriptor;
 use crate::platform::poller::Token;
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
 use crate::scheduler::park::{park_until, wake, waker};
+use crate::scheduler::preempt::grace::{self, after_write, not_before, safe_point_from};
 use crate::scheduler::preempt::{safe_point, safe_point_holding};
-use crate::scheduler::shutdown::grace::{self, GRACE, after_write, not_before, safe_point_from};
+use crate::scheduler::semaphore::{Permit, Semaphore};
+use crate::scheduler::shutdown::GRACE;
 use crate::scheduler::{self, Scheduler};
 use crate::task::Phase;
 

@@ -1,47 +1,48 @@
 //! Which task runs next, and on which thread.
-//!
-//! Two subjects have folders of their own: `threads` makes and counts the threads, and `shutdown`
-//! ends the runtime.
 
-pub mod global_queue;
-pub mod idle;
-pub mod lease;
-pub mod lifecycle;
+mod global_queue;
+mod idle;
+mod lease;
 pub mod park;
 pub mod preempt;
-pub mod processor;
+mod processor;
 mod run_queue;
+pub mod semaphore;
 pub mod shutdown;
-pub mod sysmon;
-pub mod threads;
+mod start;
+mod sysmon;
 pub mod worker;
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use self::global_queue::GlobalQueue;
 use self::idle::Idle;
+use self::lease::Lease;
 use self::processor::Processor;
 use self::run_queue::Stealer;
 use self::shutdown::Shutdown;
-use self::threads::Threads;
+pub use self::start::start_task;
 use self::worker::with_worker;
 use crate::netpoll::{Netpoll, Wait};
 use crate::stack::pool::StackPool;
 use crate::stack::slab::Guards;
 use crate::task::registry::Registry;
 use crate::task::{Task, TaskList};
+use crate::threads::Threads;
 
 pub struct Scheduler {
     global_queue: GlobalQueue,
     /// The thieves' end of every processor's queue.
     stealers: Vec<Stealer<Task>>,
-    pub idle: Idle,
-    pub threads: Threads,
-    pub netpoll: Netpoll,
-    pub stacks: StackPool,
-    pub registry: Registry,
+    idle: Idle,
+    /// Every worker's lease.
+    leases: Mutex<Vec<Arc<Lease>>>,
+    threads: Threads,
+    stacks: StackPool,
     shutdown: Shutdown,
+    pub netpoll: Netpoll,
+    pub registry: Registry,
 }
 
 /// Makes a task runnable: Go's `goready`.
@@ -78,6 +79,7 @@ impl Scheduler {
             global_queue: GlobalQueue::default(),
             stealers,
             idle: Idle::new(processors.collect()),
+            leases: Mutex::default(),
             threads: Threads::default(),
             netpoll: Netpoll::new()?,
             stacks: StackPool::new(Guards::best()),
@@ -86,14 +88,19 @@ impl Scheduler {
         }))
     }
 
+    /// Starts the threads that must be there before any task is.
+    pub fn start(self: &Arc<Self>) -> io::Result<()> {
+        self.start_thread("sysmon", sysmon::run)
+    }
+
     /// Queues tasks for whichever worker gets to them first: Go's `injectglist`.
-    pub fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
+    fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
         self.global_queue.push(tasks);
         self.wake_worker_if_needed();
     }
 
     /// Wakes a worker if any queue holds a task.
-    pub fn wake_worker_if_needed(self: &Arc<Self>) {
+    fn wake_worker_if_needed(self: &Arc<Self>) {
         if !self.global_queue.is_empty() || self.stealers.iter().any(|queue| !queue.is_empty()) {
             self.idle.wake_worker(self);
         }
@@ -106,5 +113,10 @@ impl Scheduler {
             tasks.partition(|task| Arc::ptr_eq(&task.scheduler, self));
         others.into_iter().for_each(unpark);
         ours
+    }
+
+    fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
+        let scheduler = self.clone();
+        self.threads.start(name, move || body(&scheduler))
     }
 }

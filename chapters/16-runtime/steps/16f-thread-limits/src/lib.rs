@@ -15,12 +15,13 @@ mod spawn;
 mod stack;
 pub mod sync;
 mod task;
+mod threads;
 mod time;
 mod wait_list;
 
 pub use blocking::blocking;
 pub use runtime::Runtime;
-pub use scheduler::park::yield_now;
+pub use scheduler::preempt::yield_now;
 pub use scope::{Scope, ScopedJoinHandle, scope};
 pub use spawn::{JoinHandle, spawn, try_spawn};
 pub use time::sleep;

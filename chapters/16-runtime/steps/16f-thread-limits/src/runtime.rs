@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use crate::scheduler::{Scheduler, Settings, shutdown, sysmon};
+use crate::scheduler::{Scheduler, Settings, shutdown};
 use crate::{job, task};
 
 const PROCS: RangeInclusive<usize> = 1..=1024;
@@ -78,10 +78,7 @@ impl Runtime {
         scheduler: &Arc<Scheduler>,
         first: impl FnOnce() -> T + Send,
     ) -> io::Result<thread::Result<T>> {
-        scheduler.start_thread("sysmon", sysmon::run)?;
-        // This one is started here, so that a refusal is an error and not a wait.
-        scheduler.idle.add_free_worker();
-        scheduler.start_worker()?;
+        scheduler.start()?;
         // SAFETY: we wait for the task to end, and its epilogue borrows nothing.
         let handle = unsafe { job::start(Some(scheduler), first, |_| {}) }?;
         Ok(handle.join())

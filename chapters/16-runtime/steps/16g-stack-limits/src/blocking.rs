@@ -3,7 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use crate::scheduler::shutdown::grace::{not_before, safe_point_from};
+use crate::scheduler::preempt::grace::{not_before, safe_point_from};
 use crate::scheduler::worker::with_worker;
 use crate::task::{self, Phase, Task};
 
@@ -21,7 +21,7 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
         return on_this_thread(call);
     }
     let scheduler = task::with_running(|task| task.scheduler.clone()).expect("we are in a task");
-    let permits = &scheduler.threads.permits;
+    let permits = &scheduler.permits;
     let acquire = || not_before(Phase::Hurrying, || permits.acquire());
     // A task that is unwinding is counted already, or else cannot park to wait.
     let permit = if thread::panicking() { None } else { Some(acquire()) };

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use crate::scheduler::{Scheduler, Settings, shutdown, sysmon};
+use crate::scheduler::{Scheduler, Settings, shutdown};
 use crate::stack::overflow;
 use crate::stack::slab::Guards;
 use crate::{job, task};
@@ -101,10 +101,7 @@ impl Runtime {
         scheduler: &Arc<Scheduler>,
         first: impl FnOnce() -> T + Send,
     ) -> io::Result<thread::Result<T>> {
-        scheduler.start_thread("sysmon", sysmon::run)?;
-        // This one is started here, so that a refusal is an error and not a wait.
-        scheduler.idle.add_free_worker();
-        scheduler.start_worker()?;
+        scheduler.start()?;
         let caller = thread::current();
         // SAFETY: we wait for the task to end, and its epilogue borrows nothing.
         let handle = unsafe { job::start(Some(scheduler), first, move |_| caller.unpark()) }?;

@@ -17,6 +17,7 @@ mod spawn;
 mod stack;
 pub mod sync;
 mod task;
+mod threads;
 mod time;
 mod wait_list;
 
@@ -24,7 +25,7 @@ pub use blocking::blocking;
 pub use inspect::dump::{Monitor, dump};
 pub use inspect::stats::{Stats, stats};
 pub use runtime::Runtime;
-pub use scheduler::park::yield_now;
+pub use scheduler::preempt::yield_now;
 pub use scope::{Scope, ScopedJoinHandle, scope};
 pub use spawn::{JoinHandle, spawn, try_spawn};
 pub use time::sleep;

@@ -3,7 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use crate::scheduler::shutdown::grace::{not_before, safe_point_from};
+use crate::scheduler::preempt::grace::{not_before, safe_point_from};
 use crate::scheduler::worker::{Worker, with_worker};
 use crate::task::status::{Activity, WaitReason};
 use crate::task::{self, Phase, Task};
@@ -23,7 +23,7 @@ pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
         return on_this_thread(call);
     }
     let scheduler = task::with_running(|task| task.scheduler.clone()).expect("we are in a task");
-    let permits = &scheduler.threads.permits;
+    let permits = &scheduler.permits;
     let acquire = || not_before(Phase::Hurrying, || permits.acquire(WaitReason::BlockingPermit));
     // A task that is unwinding is counted already, or else cannot park to wait.
     let permit = if thread::panicking() { None } else { Some(acquire()) };
@@ -42,15 +42,7 @@ fn enter(task: &Task) {
     task.waker.status.set(Activity::Blocking);
     task.is_blocking.set(true);
     with_worker(|worker| worker.map(|worker| worker.lease.enter_call()));
-    // Nobody may be left to run tasks or to poll, so sysmon should not take a whole nap to notice.
-    let scheduler = &task.scheduler;
-    if !scheduler.idle.has_idle_processor()
-        && !scheduler.sysmon.summon()
-        && scheduler.has_queued_tasks()
-    {
-        // With no sysmon, nobody would ever take the processor.
-        with_worker(|worker| worker.map(Worker::give_up_processor));
-    }
+    with_worker(|worker| worker.map(Worker::summon_sysmon));
 }
 
 /// If the processor has gone, the task queues for another at its next safe point.

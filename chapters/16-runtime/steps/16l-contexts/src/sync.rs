@@ -11,7 +11,7 @@ mod tickets;
 mod wait_group;
 
 pub use alarm::{after, tick};
-pub use channel::{Receiver, SendTimeoutError, Sender, channel};
+pub use channel::{Receiver, Sender, channel};
 pub use context::{CancelGuard, Cause, Context, OnCancel};
 pub use mutex::{Mutex, MutexGuard};
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};

@@ -61,6 +61,10 @@ impl<T> WaitList<T> {
         self.entries.remove(index as usize).value
     }
 
+    pub fn is_first(&self, &Key(index): &Key) -> bool {
+        self.first == Some(index)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.first.is_none()
     }

@@ -8,7 +8,7 @@ use std::{io, mem, thread};
 use crate::scheduler::park::{park_until, wake_at_the_back, waker};
 use crate::scheduler::preempt::safe_point;
 use crate::scheduler::shutdown::unwind::{self, SHUT_DOWN};
-use crate::scheduler::{self, Scheduler, lifecycle};
+use crate::scheduler::{self, Scheduler};
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
 use crate::task::{Body, local};
@@ -89,7 +89,8 @@ unsafe fn start_job<'a, T: Send + 'a>(
     // out.
     let body = unsafe { mem::transmute::<Arc<dyn Body + 'a>, Arc<dyn Body>>(job.clone()) };
     let spawned_at = Location::caller();
-    let start = |scheduler: &Arc<Scheduler>| lifecycle::start(scheduler, body, spawned_at, is_duty);
+    let start =
+        |scheduler: &Arc<Scheduler>| scheduler::start_task(scheduler, body, spawned_at, is_duty);
     let id = match on {
         Some(scheduler) => start(scheduler)?,
         None => scheduler::with_current("spawn", start)?,

@@ -1,35 +1,32 @@
 //! Which task runs next, and on which thread.
-//!
-//! Two subjects have folders of their own: `threads` makes and counts the threads, and `shutdown`
-//! ends the runtime.
 
-pub mod global_queue;
-pub mod idle;
-pub mod lease;
-pub mod lifecycle;
+mod global_queue;
+mod idle;
+mod lease;
 pub mod park;
-mod poll;
 pub mod preempt;
 mod prefetch;
-pub mod processor;
+mod processor;
 mod run_queue;
-mod search;
+pub mod semaphore;
 pub mod shutdown;
-pub mod sysmon;
-pub mod threads;
+mod start;
+mod sysmon;
 pub mod worker;
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use self::global_queue::GlobalQueue;
 use self::idle::Idle;
-use self::lifecycle::cache::SpareTasks;
+use self::lease::Lease;
 use self::processor::Processor;
 use self::run_queue::Stealer;
+use self::semaphore::Semaphore;
 use self::shutdown::Shutdown;
+pub use self::start::start_task;
 use self::sysmon::Sysmon;
-use self::threads::Threads;
+use self::worker::cache::SpareTasks;
 use self::worker::with_worker;
 use crate::housekeeper::Housekeeper;
 use crate::netpoll::Netpoll;
@@ -37,7 +34,9 @@ use crate::stack::pool::StackPool;
 use crate::stack::slab::Guards;
 use crate::task::Task;
 use crate::task::registry::Registry;
-use crate::trace::{Event, Tracer};
+use crate::task::waker::Waker;
+use crate::threads::Threads;
+use crate::trace::{Event, Tracer, WokenBy};
 
 pub struct Settings {
     pub procs: usize,
@@ -54,17 +53,27 @@ pub struct Scheduler {
     global_queue: GlobalQueue,
     /// The thieves' end of every processor's queue.
     stealers: Vec<Stealer<Task>>,
-    pub idle: Idle,
-    pub threads: Threads,
-    pub netpoll: Netpoll,
-    pub stacks: StackPool,
-    pub registry: Registry,
+    idle: Idle,
+    /// Every worker's lease.
+    leases: Mutex<Vec<Arc<Lease>>>,
+    threads: Threads,
+    stacks: StackPool,
     spare_tasks: SpareTasks,
     shutdown: Shutdown,
-    pub housekeeper: Housekeeper,
-    pub sysmon: Sysmon,
-    pub tracer: Option<Tracer>,
+    sysmon: Sysmon,
     always_migrate: bool,
+    /// One for each thread of the blocking share.
+    pub permits: Semaphore,
+    pub netpoll: Netpoll,
+    pub registry: Registry,
+    pub housekeeper: Housekeeper,
+    pub tracer: Option<Tracer>,
+}
+
+/// As [`Waker::notify`], and the trace says why.
+#[inline]
+fn notify(waker: &Waker, by: WokenBy) -> Option<Box<Task>> {
+    waker.notify().inspect(|task| task.scheduler.trace(Event::Wake { task: task.id, by }))
 }
 
 /// Makes a task runnable: Go's `goready`.
@@ -75,7 +84,7 @@ pub fn unpark(task: Box<Task>) {
 
 /// Queues a task in its own runtime, and with `push` on the caller's processor if it can.
 #[inline]
-pub fn unpark_by(task: Box<Task>, push: impl FnOnce(&mut Processor, Box<Task>)) {
+fn unpark_by(task: Box<Task>, push: impl FnOnce(&mut Processor, Box<Task>)) {
     with_worker(|worker| match worker {
         Some(worker) if Arc::ptr_eq(&worker.scheduler, &task.scheduler) => {
             let scheduler = &worker.scheduler;
@@ -114,11 +123,14 @@ impl Scheduler {
         let (queues, stealers): (Vec<_>, _) = (0..procs).map(|_| run_queue::new()).unzip();
         // The last is taken first, and that had better be number 0.
         let processors = queues.into_iter().enumerate().rev().map(Processor::new);
+        let threads = Threads::new(procs, settings.max_threads);
         Ok(Arc::new(Scheduler {
             global_queue: GlobalQueue::default(),
             stealers,
             idle: Idle::new(processors.map(Box::new).collect()),
-            threads: Threads::new(procs, settings.max_threads),
+            leases: Mutex::default(),
+            permits: Semaphore::new(threads.blocking_share),
+            threads,
             netpoll: Netpoll::new(procs)?,
             stacks: StackPool::new(settings.stack_size, settings.guards),
             registry: Registry::new(procs),
@@ -131,14 +143,24 @@ impl Scheduler {
         }))
     }
 
+    /// Starts the threads that must be there before any task is.
+    pub fn start(self: &Arc<Self>, has_sysmon: bool) -> io::Result<()> {
+        if has_sysmon {
+            self.start_thread("sysmon", sysmon::run)?;
+        }
+        // This one is started here, so that a refusal is an error and not a wait.
+        self.idle.add_free_worker();
+        self.start_worker()
+    }
+
     /// Queues tasks for whichever worker gets to them first: Go's `injectglist`.
-    pub fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
+    fn inject(self: &Arc<Self>, tasks: impl IntoIterator<Item = Box<Task>>) {
         self.global_queue.push(tasks);
         self.wake_worker_if_needed();
     }
 
     /// Wakes a worker if any queue holds a task.
-    pub fn wake_worker_if_needed(self: &Arc<Self>) {
+    fn wake_worker_if_needed(self: &Arc<Self>) {
         if self.has_queued_tasks() {
             self.idle.wake_worker(self);
         }
@@ -153,5 +175,35 @@ impl Scheduler {
         if let Some(tracer) = &self.tracer {
             tracer.record(event);
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.idle.is_busy()
+    }
+
+    pub fn idle_period(&self) -> Option<u64> {
+        self.idle.idle_period()
+    }
+
+    pub fn thread_count(&self) -> usize {
+        self.threads.count()
+    }
+
+    pub fn worker_count(&self) -> usize {
+        self.leases.lock().unwrap().len()
+    }
+
+    pub fn trim_stacks(&self) -> bool {
+        self.stacks.trim()
+    }
+
+    fn start_thread(self: &Arc<Self>, name: &str, body: fn(&Arc<Self>)) -> io::Result<()> {
+        let scheduler = self.clone();
+        self.threads.start(name, move || body(&scheduler))
+    }
+
+    fn start_worker(self: &Arc<Self>) -> io::Result<()> {
+        let scheduler = self.clone();
+        self.threads.start_worker(move || worker::run(&scheduler))
     }
 }

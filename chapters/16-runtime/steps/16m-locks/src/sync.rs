@@ -15,7 +15,7 @@ mod tickets;
 mod wait_group;
 
 pub use alarm::{after, tick};
-pub use channel::{Receiver, SendTimeoutError, Sender, channel};
+pub use channel::{Receiver, Sender, channel};
 pub use condvar::{Condvar, WaitTimeoutResult};
 pub use context::{CancelGuard, Cause, Context, OnCancel};
 pub use mutex::{Mutex, MutexGuard};

@@ -11,7 +11,7 @@ use std::{panic, process, thread};
 
 use crate::inspect::trace_file::TraceFile;
 use crate::process::orphans;
-use crate::scheduler::{Scheduler, Settings, shutdown, sysmon};
+use crate::scheduler::{Scheduler, Settings, shutdown};
 use crate::stack::overflow;
 use crate::stack::slab::Guards;
 use crate::{job, task};
@@ -149,12 +149,7 @@ impl Runtime {
         scheduler: &Arc<Scheduler>,
         first: impl FnOnce() -> T + Send,
     ) -> io::Result<thread::Result<T>> {
-        if self.has_sysmon {
-            scheduler.start_thread("sysmon", sysmon::run)?;
-        }
-        // This one is started here, so that a refusal is an error and not a wait.
-        scheduler.idle.add_free_worker();
-        scheduler.start_worker()?;
+        scheduler.start(self.has_sysmon)?;
         let caller = thread::current();
         // SAFETY: we wait for the task to end, and its epilogue borrows nothing. After a deadlock,
         // `run` sees it end or else never returns.

@@ -15,7 +15,7 @@ mod tickets;
 mod wait_group;
 
 pub use alarm::{after, tick};
-pub use channel::{Receiver, SendTimeoutError, Sender, channel};
+pub use channel::{Receiver, Sender, channel};
 pub use condvar::{Condvar, WaitTimeoutResult};
 pub use context::{CancelGuard, Cause, Context, OnCancel};
 pub use mutex::{Mutex, MutexGuard};
@@ -25,4 +25,5 @@ pub use semaphore::{OwnedPermit, Permit, Semaphore};
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 pub use wait_group::WaitGroup;
 
+pub(crate) use channel::source::Source;
 pub(crate) use tickets::Claim;

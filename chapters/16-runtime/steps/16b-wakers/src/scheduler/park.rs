@@ -51,10 +51,3 @@ fn park_thread(deadline: Option<Instant>) {
         None => thread::park(),
     }
 }
-
-/// Lets the tasks that are waiting for this processor run first: Go's `Gosched`.
-pub fn yield_now() {
-    if !task::suspend(Pause::Yield) {
-        thread::yield_now();
-    }
-}

@@ -11,10 +11,11 @@ use ch16c_shared_sockets::{run, sleep, spawn};
 use exercise_kit::loom::{model, sync as threads, thread};
 use exercise_kit::{Result, ensure, watched};
 
+use crate::park::waker;
 use crate::semaphore::Semaphore;
 use crate::task::waker::Waker;
 
-#[path = "../src/scheduler/park/semaphore.rs"]
+#[path = "../src/scheduler/semaphore.rs"]
 mod semaphore;
 
 #[allow(dead_code, reason = "the semaphore uses a part")]
@@ -120,18 +121,22 @@ thread_local! {
     static SECOND_PERMIT: RefCell<Option<Arc<Semaphore>>> = const { RefCell::new(None) };
 }
 
-fn waker() -> Arc<Waker> {
-    WAKER.with_borrow(|waker| waker.clone().unwrap())
-}
+mod park {
+    use super::*;
 
-fn wake(waker: Arc<Waker>) {
-    waker.tell(|news| news.is_woken = true);
-}
+    pub fn waker() -> Arc<Waker> {
+        WAKER.with_borrow(|waker| waker.clone().unwrap())
+    }
 
-fn park_until(deadline: Option<Instant>) {
-    while deadline.is_none() && !waker().wait() {
-        let semaphore = SECOND_PERMIT.take();
-        semaphore.expect("the waiter sleeps on, and every permit has been given").release();
+    pub fn wake(waker: Arc<Waker>) {
+        waker.tell(|news| news.is_woken = true);
+    }
+
+    pub fn park_until(deadline: Option<Instant>) {
+        while deadline.is_none() && !waker().wait() {
+            let semaphore = SECOND_PERMIT.take();
+            semaphore.expect("the waiter sleeps on, and every permit has been given").release();
+        }
     }
 }
 
@@ -172,8 +177,6 @@ mod clock {
     }
 }
 
-mod scheduler {
-    pub mod preempt {
-        pub fn safe_point() {}
-    }
+mod preempt {
+    pub fn safe_point() {}
 }

@@ -8,8 +8,6 @@
 //!   }
 //! ```
 
-pub mod semaphore;
-
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
@@ -51,12 +49,5 @@ fn park_thread(deadline: Option<Instant>) {
     match deadline {
         Some(due) => thread::park_timeout(due.saturating_duration_since(Instant::now())),
         None => thread::park(),
-    }
-}
-
-/// Lets the tasks that are waiting for this processor run first: Go's `Gosched`.
-pub fn yield_now() {
-    if !task::suspend(Pause::Yield) {
-        thread::yield_now();
     }
 }

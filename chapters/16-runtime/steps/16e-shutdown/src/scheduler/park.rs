@@ -8,13 +8,10 @@
 //!   }
 //! ```
 
-pub mod semaphore;
-
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use super::preempt::safe_point;
 use super::unpark;
 use super::worker::{Worker, with_worker};
 use crate::task::waker::Waker;
@@ -55,13 +52,4 @@ pub fn park_thread(deadline: Option<Instant>) {
         Some(due) => thread::park_timeout(due.saturating_duration_since(Instant::now())),
         None => thread::park(),
     }
-}
-
-/// Lets the tasks that are waiting for this processor run first: Go's `Gosched`.
-pub fn yield_now() {
-    if !task::suspend(Pause::Yield) {
-        with_worker(|worker| worker.map(Worker::give_up_processor));
-        thread::yield_now();
-    }
-    safe_point();
 }

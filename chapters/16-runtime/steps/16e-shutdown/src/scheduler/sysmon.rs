@@ -39,7 +39,7 @@ pub fn run(scheduler: &Arc<Scheduler>) {
 
 /// Finds new workers for the processors of those that are stuck. Returns whether there were any.
 fn retake(scheduler: &Arc<Scheduler>, last_hog: &mut Instant) -> bool {
-    let leases = scheduler.threads.leases.lock().unwrap().clone();
+    let leases = scheduler.leases.lock().unwrap().clone();
     let quick_hogs = HOGS_PER_PROCESSOR * scheduler.stealers.len();
     let mut hogs = leases.iter().filter(|lease| lease.is_hog()).count();
     let now = Instant::now();

@@ -1,13 +1,15 @@
 //! A thread that runs tasks: Go's M.
 
+mod search;
+
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, process, ptr};
 
+use super::Scheduler;
 use super::lease::Lease;
 use super::processor::Processor;
-use super::{Scheduler, lifecycle};
 use crate::task::{Pause, Task};
 
 thread_local! {
@@ -30,12 +32,12 @@ pub struct Worker {
     pub lease: Arc<Lease>,
     is_spinning: Cell<bool>,
     /// The last processor that we had. It picks a shard of the registry.
-    pub shard: Cell<usize>,
+    pub(super) shard: Cell<usize>,
 }
 
 pub fn run(scheduler: &Arc<Scheduler>) {
     Worker::enter(scheduler, |worker| {
-        scheduler.threads.leases.lock().unwrap().push(worker.lease.clone());
+        scheduler.leases.lock().unwrap().push(worker.lease.clone());
         while let Some(processor) = scheduler.idle.wait_for_processor(scheduler) {
             worker.shard.set(processor.index);
             worker.is_spinning.set(true);
@@ -115,7 +117,7 @@ impl Worker {
                 let Some(refused) = unsafe { &*slot }.commit(task) else { return };
                 refused
             }
-            Pause::Exit => return lifecycle::finish(self, *task),
+            Pause::Exit => return self.finish(*task),
             Pause::Leak => return mem::forget(task),
         };
         match (processor, pause) {
@@ -127,44 +129,20 @@ impl Worker {
         }
     }
 
+    /// Clears up after a task that has paused with `Exit`: Go's `goexit0`.
+    fn finish(&self, mut task: Task) {
+        let scheduler = &self.scheduler;
+        // SAFETY: only the bottom frame is left on it, and that owns nothing.
+        let stack = unsafe { task.coroutine.finish() };
+        scheduler.stacks.give_back(stack);
+        scheduler.registry.remove(task.entry);
+        scheduler.shutdown.note_ending(&scheduler.registry);
+    }
+
     /// Called before a wait that keeps the thread. What it is waiting for may need this processor.
     pub fn give_up_processor(&self) {
         if let Some(processor) = self.lease.end() {
             self.scheduler.idle.hand_off(&self.scheduler, processor);
         }
-    }
-
-    /// Looks in each place where a task could be, cheapest first: Go's `findRunnable`.
-    fn find_task(&self, processor: &mut Processor) -> Option<Box<Task>> {
-        let scheduler = &self.scheduler;
-        if processor.is_time_to_look_around() {
-            // Nobody else polls for a runtime whose workers are all busy.
-            processor.poll(scheduler);
-            if let Some(task) = processor.take_from_global(scheduler) {
-                return Some(task);
-            }
-        }
-        processor
-            .pop()
-            .or_else(|| processor.take_from_global(scheduler))
-            .or_else(|| {
-                processor.poll(scheduler);
-                processor.pop()
-            })
-            .or_else(|| self.steal(processor))
-    }
-
-    fn steal(&self, processor: &mut Processor) -> Option<Box<Task>> {
-        self.is_spinning.update(|is_spinning| is_spinning || self.scheduler.idle.start_spinning());
-        if self.is_spinning.get() { processor.steal(&self.scheduler) } else { None }
-    }
-
-    /// Returns whether we were spinning.
-    fn stop_spinning(&self) -> bool {
-        let was_spinning = self.is_spinning.take();
-        if was_spinning {
-            self.scheduler.idle.stop_spinning();
-        }
-        was_spinning
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
 
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
+use crate::scheduler::semaphore::{Permit, Semaphore};
 
 /// A value that one task at a time can use.
 pub struct Mutex<T: ?Sized> {

@@ -38,7 +38,7 @@ pub fn run(scheduler: &Arc<Scheduler>) {
 
 /// Finds new workers for the processors of those that are stuck. Returns whether there were any.
 fn retake(scheduler: &Arc<Scheduler>, last_hog: &mut Instant) -> bool {
-    let leases = scheduler.threads.leases.lock().unwrap().clone();
+    let leases = scheduler.leases.lock().unwrap().clone();
     let mut hogs = leases.iter().filter(|lease| lease.is_hog()).count();
     let now = Instant::now();
     let mut found_any = false;

@@ -5,7 +5,6 @@
 //! unwinds itself at its next wait. Those that are clearing up after the others go last. When they
 //! have stopped ending, the rest are leaked.
 
-pub mod grace;
 pub mod unwind;
 mod unwinder;
 
@@ -16,12 +15,14 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use self::grace::GRACE;
 use self::unwinder::Unwinder;
 use super::Scheduler;
 use super::park::wake;
 use crate::task::Phase;
-use crate::task::registry::Record;
+use crate::task::registry::{Record, Registry};
+
+/// How long a task is given to come to a wait, and a write to find room.
+pub const GRACE: Duration = Duration::from_millis(100);
 
 /// How long we wait for any task to end, and then for any to leave its place in a queue.
 const UNWIND_PATIENCE: Duration = Duration::from_secs(1);
@@ -50,6 +51,13 @@ impl Shutdown {
 
     pub fn has_reached(&self, phase: Phase) -> bool {
         self.phase.load(Relaxed) >= phase as u8
+    }
+
+    /// Called when a task has left the registry, to spare `shut_down` the rest of its nap.
+    pub fn note_ending(&self, registry: &Registry) {
+        if self.has_begun() && registry.is_empty() {
+            self.caller.unpark();
+        }
     }
 }
 
@@ -104,13 +112,6 @@ fn left_behind(scheduler: &Scheduler) -> Vec<Record> {
 fn stop_sparing(tasks: Vec<Record>) {
     tasks.iter().for_each(|task| task.waker.spare_for(None));
     tasks.into_iter().for_each(|task| wake(task.waker));
-}
-
-/// Called when a task has left the registry, so that `shut_down` need not wait for its next look.
-pub fn note_ending(scheduler: &Scheduler) {
-    if scheduler.shutdown.has_begun() && scheduler.registry.is_empty() {
-        scheduler.shutdown.caller.unpark();
-    }
 }
 
 fn enter(scheduler: &Scheduler, phase: Phase) {

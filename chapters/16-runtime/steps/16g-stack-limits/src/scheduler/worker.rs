@@ -1,16 +1,18 @@
 //! A thread that runs tasks: Go's M.
 
+mod search;
+
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, process, ptr, thread};
 
+use super::Scheduler;
 use super::lease::Lease;
 use super::processor::Processor;
-use super::threads::Allowance;
-use super::{Scheduler, lifecycle};
 use crate::task::visits::Host;
 use crate::task::{Pause, Task};
+use crate::threads::Allowance;
 
 thread_local! {
     static WORKER: Cell<*const Worker> = const { Cell::new(ptr::null()) };
@@ -30,10 +32,10 @@ pub fn with_worker<R>(action: impl FnOnce(Option<&Worker>) -> R) -> R {
 pub struct Worker {
     pub scheduler: Arc<Scheduler>,
     pub lease: Arc<Lease>,
-    pub(super) host: Arc<Host>,
+    host: Arc<Host>,
     is_spinning: Cell<bool>,
     /// The last processor that we had. It picks a shard of the registry.
-    pub shard: Cell<usize>,
+    pub(super) shard: Cell<usize>,
     /// Whether the task has taken a permit, to unwind here at shutdown.
     has_permit: Cell<bool>,
 }
@@ -47,13 +49,14 @@ enum Next {
 
 pub fn run(scheduler: &Arc<Scheduler>) {
     Worker::enter(scheduler, |worker| {
-        scheduler.threads.leases.lock().unwrap().push(worker.lease.clone());
+        scheduler.leases.lock().unwrap().push(worker.lease.clone());
         while let Some(processor) = scheduler.idle.wait_for_processor(scheduler) {
             worker.shard.set(processor.index);
             worker.is_spinning.set(true);
             let next = worker.run_tasks(processor);
             if next == Next::Reserve && !scheduler.threads.reserve.wait(&worker.host) {
-                return scheduler.threads.retire(&worker.lease);
+                scheduler.leases.lock().unwrap().retain(|it| !Arc::ptr_eq(it, &worker.lease));
+                return scheduler.threads.retire();
             }
         }
     });
@@ -127,7 +130,7 @@ impl Worker {
         task.visits.note(&self.host);
         let pause = task.run(|| self.scheduler.stacks.take());
         if self.has_permit.take() {
-            self.scheduler.threads.permits.release();
+            self.scheduler.permits.release();
         }
         pause
     }
@@ -143,7 +146,7 @@ impl Worker {
                 let Some(refused) = unsafe { &*slot }.commit(task) else { return };
                 refused
             }
-            Pause::Exit => return lifecycle::finish(self, *task),
+            Pause::Exit => return self.finish(*task),
             Pause::Leak => return mem::forget(task),
         };
         match (processor, pause) {
@@ -155,6 +158,17 @@ impl Worker {
         }
     }
 
+    /// Clears up after a task that has paused with `Exit`: Go's `goexit0`.
+    fn finish(&self, mut task: Task) {
+        let scheduler = &self.scheduler;
+        // SAFETY: only the bottom frame is left on it, and that owns nothing.
+        let stack = unsafe { task.coroutine.finish() };
+        scheduler.stacks.give_back(stack);
+        scheduler.registry.remove(task.entry);
+        scheduler.housekeeper.call();
+        scheduler.shutdown.note_ending(&scheduler.registry);
+    }
+
     /// Called before a wait that keeps the thread. What it is waiting for may need this processor.
     pub fn give_up_processor(&self) {
         if let Some(processor) = self.lease.end() {
@@ -164,7 +178,7 @@ impl Worker {
 
     /// Takes a permit if one is free, and keeps it until the task pauses.
     pub(super) fn take_permit(&self, must_leave_one: bool) -> bool {
-        let permits = &self.scheduler.threads.permits;
+        let permits = &self.scheduler.permits;
         // To be sure that one is left, we hold it while we take ours.
         let left = if must_leave_one { permits.try_acquire() } else { None };
         if must_leave_one && left.is_none() {
@@ -180,50 +194,6 @@ impl Worker {
     /// A task that has panicked has no permit, and cannot park to wait for one.
     pub(super) fn allow_for_panic(&self) -> Option<Allowance> {
         (thread::panicking() && !self.has_permit.get())
-            .then(|| self.scheduler.allow_another_worker())
-    }
-
-    /// The next task that is not the unwinder's.
-    fn find_task(&self, processor: &mut Processor) -> Option<Box<Task>> {
-        loop {
-            let task = self.search(processor)?;
-            if let Some(task) = self.scheduler.shutdown.unwinder.take_its_own(task) {
-                return Some(task);
-            }
-        }
-    }
-
-    /// Looks in each place where a task could be, cheapest first: Go's `findRunnable`.
-    fn search(&self, processor: &mut Processor) -> Option<Box<Task>> {
-        let scheduler = &self.scheduler;
-        if processor.is_time_to_look_around() {
-            // Nobody else polls for a runtime whose workers are all busy.
-            processor.poll(scheduler);
-            if let Some(task) = processor.take_from_global(scheduler) {
-                return Some(task);
-            }
-        }
-        processor
-            .pop()
-            .or_else(|| processor.take_from_global(scheduler))
-            .or_else(|| {
-                processor.poll(scheduler);
-                processor.pop()
-            })
-            .or_else(|| self.steal(processor))
-    }
-
-    fn steal(&self, processor: &mut Processor) -> Option<Box<Task>> {
-        self.is_spinning.update(|is_spinning| is_spinning || self.scheduler.idle.start_spinning());
-        if self.is_spinning.get() { processor.steal(&self.scheduler) } else { None }
-    }
-
-    /// Returns whether we were spinning.
-    fn stop_spinning(&self) -> bool {
-        let was_spinning = self.is_spinning.take();
-        if was_spinning {
-            self.scheduler.idle.stop_spinning();
-        }
-        was_spinning
+            .then(|| self.scheduler.threads.allow_another_worker())
     }
 }

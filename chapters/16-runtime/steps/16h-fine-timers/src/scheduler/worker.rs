@@ -1,17 +1,20 @@
 //! A thread that runs tasks: Go's M.
 
+mod poll;
+mod search;
+
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, process, ptr, thread};
 
+use self::poll::Woken;
+use super::Scheduler;
 use super::lease::Lease;
-use super::poll::Woken;
 use super::processor::Processor;
-use super::threads::Allowance;
-use super::{Scheduler, lifecycle};
 use crate::task::visits::Host;
 use crate::task::{Pause, Task};
+use crate::threads::Allowance;
 
 thread_local! {
     static WORKER: Cell<*const Worker> = const { Cell::new(ptr::null()) };
@@ -31,13 +34,13 @@ pub fn with_worker<R>(action: impl FnOnce(Option<&Worker>) -> R) -> R {
 pub struct Worker {
     pub scheduler: Arc<Scheduler>,
     pub lease: Arc<Lease>,
-    pub(super) host: Arc<Host>,
-    pub(super) is_spinning: Cell<bool>,
+    host: Arc<Host>,
+    is_spinning: Cell<bool>,
     /// The last processor that we had. It picks a shard of the registry and of the timers.
-    pub shard: Cell<usize>,
+    pub(super) shard: Cell<usize>,
     /// Whether the task has taken a permit, to unwind here at shutdown.
     has_permit: Cell<bool>,
-    pub(super) woken: RefCell<Woken>,
+    woken: RefCell<Woken>,
 }
 
 /// Where a worker waits, once it has no processor.
@@ -49,7 +52,7 @@ enum Next {
 
 pub fn run(scheduler: &Arc<Scheduler>) {
     Worker::enter(scheduler, |worker| {
-        scheduler.threads.leases.lock().unwrap().push(worker.lease.clone());
+        scheduler.leases.lock().unwrap().push(worker.lease.clone());
         while let Some(processor) =
             scheduler.idle.wait_for_processor(scheduler, || worker.sleep_in_poller())
         {
@@ -57,7 +60,8 @@ pub fn run(scheduler: &Arc<Scheduler>) {
             worker.is_spinning.set(true);
             let next = worker.run_tasks(processor);
             if next == Next::Reserve && !scheduler.threads.reserve.wait(&worker.host) {
-                return scheduler.threads.retire(&worker.lease);
+                scheduler.leases.lock().unwrap().retain(|it| !Arc::ptr_eq(it, &worker.lease));
+                return scheduler.threads.retire();
             }
         }
     });
@@ -132,7 +136,7 @@ impl Worker {
         task.visits.note(&self.host);
         let pause = task.run(|| self.scheduler.stacks.take());
         if self.has_permit.take() {
-            self.scheduler.threads.permits.release();
+            self.scheduler.permits.release();
         }
         pause
     }
@@ -148,7 +152,7 @@ impl Worker {
                 let Some(refused) = unsafe { &*slot }.commit(task) else { return };
                 refused
             }
-            Pause::Exit => return lifecycle::finish(self, *task),
+            Pause::Exit => return self.finish(*task),
             Pause::Leak => return mem::forget(task),
         };
         match (processor, pause) {
@@ -160,6 +164,17 @@ impl Worker {
         }
     }
 
+    /// Clears up after a task that has paused with `Exit`: Go's `goexit0`.
+    fn finish(&self, mut task: Task) {
+        let scheduler = &self.scheduler;
+        // SAFETY: only the bottom frame is left on it, and that owns nothing.
+        let stack = unsafe { task.coroutine.finish() };
+        scheduler.stacks.give_back(stack);
+        scheduler.registry.remove(task.entry);
+        scheduler.housekeeper.call();
+        scheduler.shutdown.note_ending(&scheduler.registry);
+    }
+
     /// Called before a wait that keeps the thread. What it is waiting for may need this processor.
     pub fn give_up_processor(&self) {
         if let Some(processor) = self.lease.end() {
@@ -169,7 +184,7 @@ impl Worker {
 
     /// Takes a permit if one is free, and keeps it until the task pauses.
     pub(super) fn take_permit(&self, must_leave_one: bool) -> bool {
-        let permits = &self.scheduler.threads.permits;
+        let permits = &self.scheduler.permits;
         // To be sure that one is left, we hold it while we take ours.
         let left = if must_leave_one { permits.try_acquire() } else { None };
         if must_leave_one && left.is_none() {
@@ -185,6 +200,6 @@ impl Worker {
     /// A task that has panicked has no permit, and cannot park to wait for one.
     pub(super) fn allow_for_panic(&self) -> Option<Allowance> {
         (thread::panicking() && !self.has_permit.get())
-            .then(|| self.scheduler.allow_another_worker())
+            .then(|| self.scheduler.threads.allow_another_worker())
     }
 }

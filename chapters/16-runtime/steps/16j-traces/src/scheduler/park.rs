@@ -8,15 +8,12 @@
 //!   }
 //! ```
 
-pub mod semaphore;
-
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use super::preempt::safe_point;
-use super::unpark;
 use super::worker::{Worker, with_worker};
+use super::{notify, unpark};
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
 use crate::task::{self, Pause, Task};
@@ -32,11 +29,6 @@ pub fn wake(waker: Arc<Waker>) {
     if let Some(task) = notify(&waker, WokenBy::Caller) {
         unpark(task);
     }
-}
-
-/// As [`Waker::notify`], and the trace says why.
-pub fn notify(waker: &Waker, by: WokenBy) -> Option<Box<Task>> {
-    waker.notify().inspect(|task| task.scheduler.trace(Event::Wake { task: task.id, by }))
 }
 
 /// Waits for a wake-up or for `deadline`: Go's `gopark`. One that came since the last park counts.
@@ -67,13 +59,4 @@ pub fn park_thread(deadline: Option<Instant>) {
         Some(due) => thread::park_timeout(due.saturating_duration_since(Instant::now())),
         None => thread::park(),
     }
-}
-
-/// Lets the tasks that are waiting for this processor run first: Go's `Gosched`.
-pub fn yield_now() {
-    if !task::suspend(Pause::Yield) {
-        with_worker(|worker| worker.map(Worker::give_up_processor));
-        thread::yield_now();
-    }
-    safe_point();
 }

@@ -1,8 +1,10 @@
 //! The checks for exercise 16l.1.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
+use std::{iter, thread};
 
-use ch16l_contexts::sync::{Context, TryRecvError, after, tick};
+use ch16l_contexts::sync::{TryRecvError, after, tick};
 use ch16l_contexts::{Runtime, sleep, spawn};
 use exercise_kit::{Result, ensure, watched};
 
@@ -42,17 +44,18 @@ fn a_late_receiver_finds_one_tick() -> Result<()> {
     })
 }
 
-/// A context's deadline is an alarm with no value, and every later receive must hear of it too.
+/// Four threads keep asking one ticker, and no two of them may get the same tick.
 #[test]
-fn a_deadline_disconnects_the_channel() -> Result<()> {
-    run(|| {
-        let distant = Context::new().with_timeout(Duration::from_secs(3600)).done();
-        ensure!(distant.try_recv() == Err(TryRecvError::Empty), "it was disconnected early");
-        let done = Context::new().with_timeout(PERIOD).done();
-        sleep(2 * PERIOD);
-        for _ in 0..2 {
-            ensure!(done.try_recv() == Err(TryRecvError::Disconnected), "it is still connected");
-        }
+fn no_tick_is_given_twice() -> Result<()> {
+    watched(|| {
+        let ticks = tick(Duration::from_micros(100));
+        let ask = || Vec::from_iter(iter::repeat_with(|| ticks.try_recv()).flatten().take(500));
+        let given: Vec<Instant> = thread::scope(|scope| {
+            let askers = [(); 4].map(|()| scope.spawn(ask));
+            askers.into_iter().flat_map(|asker| asker.join().unwrap()).collect()
+        });
+        let repeats = given.len() - BTreeSet::from_iter(&given).len();
+        ensure!(repeats == 0, "{repeats} ticks were given twice");
         Ok(())
     })
 }

@@ -17,18 +17,18 @@ pub enum Verdict {
 /// The tasks are looked at one by one, and one could be woken behind our back. But that would take a
 /// processor out of idleness, so we look at the processors first and last.
 pub fn check(scheduler: &Scheduler) -> Verdict {
-    let Some(idle_period) = scheduler.idle.idle_period() else { return Verdict::No };
+    let Some(idle_period) = scheduler.idle_period() else { return Verdict::No };
     if scheduler.netpoll.waiter_count() > 0 || scheduler.netpoll.timer_count() > 0 {
         return Verdict::No;
     }
     // No task can start a thread without ending the idle period.
-    let ours_and_the_caller = scheduler.threads.count() + 1;
+    let ours_and_the_caller = scheduler.thread_count() + 1;
     if num_threads::num_threads().is_none_or(|all| all.get() != ours_and_the_caller) {
         return Verdict::NotWhileOtherThreadsLive;
     }
     let is_certain = is_every_task_stuck(scheduler)
         && !scheduler.has_queued_tasks()
-        && scheduler.idle.idle_period() == Some(idle_period);
+        && scheduler.idle_period() == Some(idle_period);
     if is_certain { Verdict::Certain } else { Verdict::No }
 }
 

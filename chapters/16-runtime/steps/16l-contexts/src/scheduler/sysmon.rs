@@ -63,14 +63,14 @@ pub fn run(scheduler: &Arc<Scheduler>) {
         let found_any = retake(scheduler, &mut last_hog);
         // A second look settles whether a call is stuck. A stream of short calls gets no more.
         let suspects_a_call = nap == LONGEST_NAP
-            && scheduler.threads.leases.lock().unwrap().iter().any(|lease| lease.is_in_call());
+            && scheduler.leases.lock().unwrap().iter().any(|lease| lease.is_in_call());
         nap = if found_any || suspects_a_call { SHORTEST_NAP } else { LONGEST_NAP.min(4 * nap) };
     }
 }
 
 /// Finds new workers for the processors of those that are stuck. Returns whether there were any.
 fn retake(scheduler: &Arc<Scheduler>, last_hog: &mut Instant) -> bool {
-    let leases = scheduler.threads.leases.lock().unwrap().clone();
+    let leases = scheduler.leases.lock().unwrap().clone();
     let mut hogs = leases.iter().filter(|lease| lease.is_hog()).count();
     let now = Instant::now();
     let mut found_any = false;

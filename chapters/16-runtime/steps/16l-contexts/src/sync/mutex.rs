@@ -3,7 +3,7 @@
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
 
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
+use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::task::status::WaitReason;
 
 /// A value that one task at a time can use.

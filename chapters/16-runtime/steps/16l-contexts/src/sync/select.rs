@@ -7,7 +7,7 @@ use std::mem;
 use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
-use super::alarm::Watch;
+use super::channel::source::Watch;
 use super::channel::{Receiver, Sender, finish};
 use super::tickets::Claim;
 use crate::clock::{self, has_passed};
@@ -64,7 +64,7 @@ macro_rules! select {
     };
     (@[$(($case:ident, $result:pat, $arm:expr))*] [$time:expr, $late:expr]) => {{
         $crate::sync::select::select(&mut [$(&mut $case),*], $time);
-        $(let $case = $case.and_then(|case| case.into_result());)*
+        $(let $case = $case.and_then(|case| case.result);)*
         $(if let ::std::option::Option::Some(result) = $case { let $result = result; $arm } else)* { $late }
     }};
     (@$($unknown:tt)*) => {
@@ -81,11 +81,11 @@ pub trait Case {
     fn enqueue(&mut self, claim: &Claim) -> bool;
     /// Takes the ticket back, and says whether someone completed the operation for us.
     fn withdraw(&mut self) -> bool;
-    /// When its channel's alarm was due, as it left its ticket.
-    fn due(&self) -> Option<Instant> {
+    /// When to make another attempt, though nobody wakes us. It is asked just before we park.
+    fn due(&mut self) -> Option<Instant> {
         None
     }
-    /// Lets another receiver time the alarm.
+    /// Gives up any place that `due` took in a source's queue.
     fn leave(&mut self) {}
 }
 
@@ -103,8 +103,8 @@ impl<C: Case> Case for Option<C> {
         self.as_mut().is_some_and(C::withdraw)
     }
 
-    fn due(&self) -> Option<Instant> {
-        self.as_ref()?.due()
+    fn due(&mut self) -> Option<Instant> {
+        self.as_mut()?.due()
     }
 
     fn leave(&mut self) {
@@ -138,8 +138,8 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
         }
         let claim = Claim::default();
         if cases.iter_mut().all(|case| case.enqueue(&claim)) {
-            let alarms = cases.iter().filter_map(|case| case.due());
-            park_until(alarms.chain(deadline).min(), WaitReason::Select);
+            let times = cases.iter_mut().filter_map(|case| case.due());
+            park_until(times.chain(deadline).min(), WaitReason::Select);
         }
         // If nobody has claimed us, nobody may now. If someone has, they hold that channel's lock
         // until the exchange is whole, and `withdraw` waits for the lock.
@@ -161,7 +161,6 @@ pub struct Receiving<'a, T> {
     from: &'a Receiver<T>,
     ticket: Option<Key>,
     watch: Watch<'a, T>,
-    due: Option<Instant>,
     /// Set if this is the case that completed.
     pub result: Option<Result<T, RecvError>>,
 }
@@ -169,24 +168,21 @@ pub struct Receiving<'a, T> {
 impl<T> Receiving<'_, T> {
     /// Does nothing yet.
     pub fn new(from: &Receiver<T>) -> Receiving<'_, T> {
-        Receiving { from, ticket: None, watch: Watch::new(&from.0), due: None, result: None }
-    }
-
-    pub fn into_result(self) -> Option<Result<T, RecvError>> {
-        self.result
+        Receiving { from, ticket: None, watch: Watch::new(from), result: None }
     }
 }
 
 impl<T> Case for Receiving<'_, T> {
     fn attempt(&mut self) -> bool {
-        let mut channel = self.from.0.lock();
-        self.result = channel.try_recv().map(|done| finish(channel, done));
+        self.result = self.watch.try_recv().or_else(|| {
+            let mut channel = self.from.0.lock();
+            channel.try_recv().map(|done| finish(channel, done))
+        });
         self.result.is_some()
     }
 
     fn enqueue(&mut self, claim: &Claim) -> bool {
         let mut channel = self.from.0.lock();
-        self.due = self.watch.due(&mut channel);
         if !channel.may_recv(claim) {
             self.ticket =
                 Some(channel.waiting_receivers.enqueue(waker(), Some(claim.clone()), None));
@@ -200,8 +196,8 @@ impl<T> Case for Receiving<'_, T> {
         self.result.is_some()
     }
 
-    fn due(&self) -> Option<Instant> {
-        self.due
+    fn due(&mut self) -> Option<Instant> {
+        self.watch.due()
     }
 
     fn leave(&mut self) {
@@ -222,10 +218,6 @@ impl<T> Sending<'_, T> {
     /// Does nothing yet. If another case completes, `value` is dropped.
     pub fn new(to: &Sender<T>, value: T) -> Sending<'_, T> {
         Sending { to, value: Some(value), ticket: None, result: None }
-    }
-
-    pub fn into_result(self) -> Option<Result<(), SendError<T>>> {
-        self.result
     }
 }
 

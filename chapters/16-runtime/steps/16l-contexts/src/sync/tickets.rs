@@ -57,11 +57,6 @@ impl<T> Tickets<T> {
         None
     }
 
-    /// The first waiter's waker. Its ticket stays where it is.
-    pub fn first(&self) -> Option<Arc<Waker>> {
-        self.0.iter().next()?.waker.clone()
-    }
-
     /// They wake to find nothing exchanged, try again, and see why.
     pub fn turn_all_away(&mut self) -> Vec<Arc<Waker>> {
         iter::from_fn(|| self.serve(|_| {})).collect()

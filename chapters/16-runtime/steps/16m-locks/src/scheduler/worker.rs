@@ -1,22 +1,25 @@
 //! A thread that runs tasks: Go's M.
 
+pub(super) mod cache;
 mod migrate;
+mod poll;
+mod search;
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, process, ptr, thread};
 
+use self::cache::Cache;
+use self::poll::Woken;
+use super::Scheduler;
 use super::lease::Lease;
-use super::lifecycle::cache::Cache;
-use super::poll::Woken;
 use super::processor::Processor;
-use super::threads::Allowance;
-use super::{Scheduler, lifecycle};
 use crate::clock;
 use crate::task::status::Activity;
 use crate::task::visits::Host;
 use crate::task::{Pause, Task};
+use crate::threads::Allowance;
 use crate::trace::{Event, WokenBy};
 
 thread_local! {
@@ -38,15 +41,15 @@ pub fn with_worker<R>(action: impl FnOnce(Option<&Worker>) -> R) -> R {
 pub struct Worker {
     pub scheduler: Arc<Scheduler>,
     pub lease: Arc<Lease>,
-    pub(super) host: Arc<Host>,
-    pub(super) is_spinning: Cell<bool>,
+    host: Arc<Host>,
+    is_spinning: Cell<bool>,
     /// The last processor that we had. It picks a shard of the registry and of the timers.
-    pub shard: Cell<usize>,
+    pub(super) shard: Cell<usize>,
     /// Whether the task has taken a permit, to unwind here at shutdown.
     has_permit: Cell<bool>,
-    pub(super) woken: RefCell<Woken>,
+    woken: RefCell<Woken>,
     /// Whether the last poll brought more than one socket's news.
-    pub(super) expects_events: Cell<bool>,
+    expects_events: Cell<bool>,
     pub(super) cache: Cache,
 }
 
@@ -59,7 +62,7 @@ enum Next {
 
 pub fn run(scheduler: &Arc<Scheduler>) {
     Worker::enter(scheduler, |worker| {
-        scheduler.threads.leases.lock().unwrap().push(worker.lease.clone());
+        scheduler.leases.lock().unwrap().push(worker.lease.clone());
         while let Some(processor) =
             scheduler.idle.wait_for_processor(scheduler, || worker.sleep_in_poller())
         {
@@ -77,7 +80,8 @@ pub fn run(scheduler: &Arc<Scheduler>) {
                 scheduler.housekeeper.call();
             }
             if next == Next::Reserve && !scheduler.threads.reserve.wait(&worker.host) {
-                return scheduler.threads.retire(&worker.lease);
+                scheduler.leases.lock().unwrap().retain(|it| !Arc::ptr_eq(it, &worker.lease));
+                return scheduler.threads.retire();
             }
         }
     });
@@ -168,7 +172,7 @@ impl Worker {
         });
         self.scheduler.trace(Event::Pause { task: task.id, why: pause });
         if self.has_permit.take() {
-            self.scheduler.threads.permits.release();
+            self.scheduler.permits.release();
         }
         pause
     }
@@ -186,7 +190,7 @@ impl Worker {
                 self.scheduler.trace(Event::Wake { task: refused.id, by: WokenBy::EarlyNews });
                 refused
             }
-            Pause::Exit => return lifecycle::finish(self, task),
+            Pause::Exit => return self.finish(task),
             Pause::Leak => return mem::forget(task),
         };
         match (processor, pause) {
@@ -201,6 +205,30 @@ impl Worker {
         }
     }
 
+    /// Clears up after a task that has paused with `Exit`: Go's `goexit0`.
+    fn finish(&self, mut task: Box<Task>) {
+        let scheduler = &self.scheduler;
+        // SAFETY: only the bottom frame is left on it, and that owns nothing.
+        let stack = unsafe { task.coroutine.finish() };
+        task.waker.status.set(Activity::Ended);
+        task.visits.end_all_but_the_latest();
+        self.cache.keep(scheduler, task, stack);
+        scheduler.housekeeper.call();
+    }
+
+    /// Called as a blocking call begins. Nobody may be left to run tasks or to poll, so sysmon
+    /// should not take a whole nap to notice.
+    pub fn summon_sysmon(&self) {
+        let scheduler = &self.scheduler;
+        if !scheduler.idle.has_idle_processor()
+            && !scheduler.sysmon.summon()
+            && scheduler.has_queued_tasks()
+        {
+            // With no sysmon, nobody would ever take the processor.
+            self.give_up_processor();
+        }
+    }
+
     /// Called before a wait that keeps the thread. What it is waiting for may need this processor.
     pub fn give_up_processor(&self) {
         if let Some(processor) = self.lease.end() {
@@ -211,7 +239,7 @@ impl Worker {
 
     /// Takes a permit if one is free, and keeps it until the task pauses.
     pub(super) fn take_permit(&self, must_leave_one: bool) -> bool {
-        let permits = &self.scheduler.threads.permits;
+        let permits = &self.scheduler.permits;
         // To be sure that one is left, we hold it while we take ours.
         let left = if must_leave_one { permits.try_acquire() } else { None };
         if must_leave_one && left.is_none() {
@@ -227,6 +255,6 @@ impl Worker {
     /// A task that has panicked has no permit, and cannot park to wait for one.
     pub(super) fn allow_for_panic(&self) -> Option<Allowance> {
         (thread::panicking() && !self.has_permit.get())
-            .then(|| self.scheduler.allow_another_worker())
+            .then(|| self.scheduler.threads.allow_another_worker())
     }
 }

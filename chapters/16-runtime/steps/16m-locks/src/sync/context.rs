@@ -3,18 +3,20 @@
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::RecvError;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use slab::Slab;
 
-use super::alarm::Alarm;
+use super::channel::source::Source;
 use super::channel::{Receiver, Sender, channel};
 use super::tickets::Claim;
 use crate::clock::{self, has_passed};
 use crate::job;
 use crate::scheduler::preempt::safe_point;
 use crate::task::status::WaitReason;
+use crate::wait_list::Key;
 
 /// A node in a tree, whose cancelling cancels all below it. Clones are the same node, and dropping
 /// one cancels nothing.
@@ -179,8 +181,7 @@ impl Context {
         let (sender, done) = channel(0);
         let state = Mutex::new(State { sender: Some(sender), cancellers: 1, ..State::default() });
         let node = Arc::new(Node { deadline, state });
-        done.0.lock().alarm = deadline.map(|due| Alarm::new(due, None, None));
-        let done = done.keeping(InUse(node.clone()));
+        let done = done.with_source(InUse(node.clone()));
         Context { done, _canceller: Arc::new(Canceller(node.clone())), node }
     }
 
@@ -208,8 +209,20 @@ impl Node {
     }
 }
 
-/// Dropped with the last `Context` or `done` channel that could show this node to anyone.
+/// The source of a `done` channel. So it is dropped with the last `Context` or channel that could
+/// show this node to anyone.
 struct InUse(Arc<Node>);
+
+/// A deadline is news for every receiver, so each has a timer of its own.
+impl Source<()> for InUse {
+    fn try_recv(&self) -> Option<Result<(), RecvError>> {
+        has_passed(self.0.deadline).then_some(Err(RecvError))
+    }
+
+    fn due(&self, _: &mut Option<Key>) -> Option<Instant> {
+        self.0.deadline
+    }
+}
 
 impl Drop for InUse {
     /// Takes the node off its parent's list, unless it is still a way down to others.

@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
+use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::scheduler::shutdown::unwind::stop_in_place_if_asked;
 use crate::task::status::WaitReason;
 

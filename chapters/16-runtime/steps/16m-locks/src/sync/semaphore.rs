@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use crate::scheduler::park::semaphore;
+use crate::scheduler::semaphore;
 use crate::scheduler::shutdown::unwind::stop_in_place_if_asked;
 use crate::task::status::WaitReason;
 

@@ -6,9 +6,9 @@ use std::{io, thread};
 
 use crate::blocking::{blocking, with_permit};
 use crate::scheduler::Scheduler;
-use crate::scheduler::park::semaphore::{Permit, Semaphore};
 use crate::scheduler::park::{wake, waker};
 use crate::scheduler::preempt::safe_point;
+use crate::scheduler::semaphore::{Permit, Semaphore};
 use crate::sync::Context;
 use crate::task::status::WaitReason;
 use crate::{platform, scheduler, task};
@@ -26,7 +26,7 @@ pub fn start(command: &mut Command, context: Option<&Context>) -> io::Result<Chi
     // One at a time, or a crowd of these slow calls would each be given a thread.
     let fork_lock = fork_lock(&scheduler);
     let _turn = acquire(&fork_lock, context)?;
-    let permit = acquire(&scheduler.threads.permits, context)?;
+    let permit = acquire(&scheduler.permits, context)?;
     with_permit(Some(permit), start_child)
 }
 

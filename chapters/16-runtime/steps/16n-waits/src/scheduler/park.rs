@@ -8,15 +8,12 @@
 //!   }
 //! ```
 
-pub mod semaphore;
-
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use super::preempt::safe_point;
 use super::worker::{Worker, with_worker};
-use super::{unpark, unpark_by};
+use super::{notify, unpark, unpark_by};
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
 use crate::task::{self, Pause, Task};
@@ -42,12 +39,6 @@ pub fn wake_at_the_back(waker: Arc<Waker>) {
     if let Some(task) = notify(&waker, WokenBy::Caller) {
         unpark_by(task, |processor, task| processor.push([task]));
     }
-}
-
-/// As [`Waker::notify`], and the trace says why.
-#[inline]
-pub fn notify(waker: &Waker, by: WokenBy) -> Option<Box<Task>> {
-    waker.notify().inspect(|task| task.scheduler.trace(Event::Wake { task: task.id, by }))
 }
 
 /// Waits for a wake-up or for `deadline`: Go's `gopark`. One that came since the last park counts.
@@ -79,14 +70,4 @@ pub fn park_thread(deadline: Option<Instant>) {
         Some(due) => thread::park_timeout(due.saturating_duration_since(Instant::now())),
         None => thread::park(),
     }
-}
-
-/// Lets the tasks that are waiting for this processor run first: Go's `Gosched`.
-#[inline]
-pub fn yield_now() {
-    if !task::suspend(Pause::Yield) {
-        with_worker(|worker| worker.map(Worker::give_up_processor));
-        thread::yield_now();
-    }
-    safe_point();
 }

@@ -4,14 +4,15 @@
 //! does the whole exchange for both, so the task wakes with its call already complete.
 
 mod merge;
+pub mod source;
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
-use std::{fmt, hint, mem};
+use std::{hint, mem};
 
-use super::alarm::{Alarm, Watch};
+use self::source::{Source, Watch};
 use super::tickets::{Claim, Tickets};
 use crate::clock::{self, has_passed};
 use crate::scheduler::park::{park_until, wake, waker};
@@ -26,7 +27,6 @@ const PAUSES: usize = 60;
 const BACK_OFFS: usize = 4;
 
 /// Makes a channel that holds up to `capacity` values. With 0, each send waits for its receive.
-/// Both ends can be cloned, and the results are those of [`std::sync::mpsc`].
 pub fn channel<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     let shared = Arc::new(Mutex::new(Channel {
         buffer: VecDeque::new(),
@@ -35,9 +35,8 @@ pub fn channel<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
         waiting_receivers: Tickets::new(),
         has_senders: true,
         has_receivers: true,
-        alarm: None,
     }));
-    let end = |is_sending| Arc::new(End { shared: shared.clone(), is_sending, kept: None });
+    let end = |is_sending| Arc::new(End { shared: shared.clone(), is_sending, source: None });
     (Sender(end(true)), Receiver(end(false)))
 }
 
@@ -47,53 +46,19 @@ pub struct Sender<T>(pub(super) Arc<End<T>>);
 /// The receiving end. Each value goes to one of its clones.
 pub struct Receiver<T>(pub(super) Arc<End<T>>);
 
-/// Why [`Sender::send_timeout`] has given the value back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SendTimeoutError<T> {
-    /// There was no room in time.
-    Timeout(T),
-    /// No receiver is left.
-    Disconnected(T),
-}
-
-impl<T> fmt::Display for SendTimeoutError<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            SendTimeoutError::Timeout(_) => "timed out waiting on send operation",
-            SendTimeoutError::Disconnected(_) => "sending on a closed channel",
-        })
-    }
-}
-
-impl<T: fmt::Debug> std::error::Error for SendTimeoutError<T> {}
-
 impl<T> Sender<T> {
     /// Waits for room, or for a receiver. Fails if none is left.
     pub fn send(&self, value: T) -> Result<(), SendError<T>> {
-        self.send_timeout(value, Duration::MAX).map_err(|error| match error {
-            SendTimeoutError::Timeout(value) | SendTimeoutError::Disconnected(value) => {
-                SendError(value)
-            }
-        })
-    }
-
-    /// Like [`send`](Self::send), but gives up after `timeout`.
-    #[inline]
-    pub fn send_timeout(&self, value: T, timeout: Duration) -> Result<(), SendTimeoutError<T>> {
-        let (mut value, deadline) = (Some(value), clock::after(timeout));
+        let mut value = Some(value);
         while value.is_some() {
             safe_point();
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_send(&mut value) {
-                return finish(channel, done)
-                    .map_err(|error| SendTimeoutError::Disconnected(error.0));
-            }
-            if let Some(value) = value.take_if(|_| has_passed(deadline)) {
-                return Err(SendTimeoutError::Timeout(value));
+                return finish(channel, done);
             }
             let key = channel.waiting_senders.enqueue(waker(), None, value);
             drop(channel);
-            park_until(deadline, WaitReason::Send);
+            park_until(None, WaitReason::Send);
             value = self.0.lock().waiting_senders.withdraw(key);
         }
         Ok(())
@@ -124,15 +89,12 @@ impl<T> Receiver<T> {
     /// Receives only if that needs no waiting.
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
         stop_in_place_if_asked();
+        if let Some(result) = Watch::new(self).try_recv() {
+            return Ok(result?);
+        }
         let mut channel = self.0.lock();
         let done = channel.try_recv().ok_or(TryRecvError::Empty)?;
         Ok(finish(channel, done)?)
-    }
-
-    /// Keeps `value` until the last clone of this new receiver is dropped.
-    pub(crate) fn keeping(mut self, value: impl Send + 'static) -> Receiver<T> {
-        Arc::get_mut(&mut self.0).expect("it is new").kept = Some(Mutex::new(Box::new(value)));
-        self
     }
 
     #[inline]
@@ -141,9 +103,12 @@ impl<T> Receiver<T> {
         deadline: Option<Instant>,
         reason: WaitReason,
     ) -> Result<T, RecvTimeoutError> {
-        let mut watch = Watch::new(&self.0);
+        let mut watch = Watch::new(self);
         loop {
             watch = safe_point_holding(watch);
+            if let Some(result) = watch.try_recv() {
+                return Ok(result?);
+            }
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
                 return Ok(finish(channel, done)?);
@@ -151,10 +116,10 @@ impl<T> Receiver<T> {
             if has_passed(deadline) {
                 return Err(RecvTimeoutError::Timeout);
             }
-            let until = deadline.into_iter().chain(watch.due(&mut channel)).min();
             let key = channel.waiting_receivers.enqueue(waker(), None, None);
             drop(channel);
-            park_until(until, reason);
+            let earlier = [deadline, watch.due()].into_iter().flatten().min();
+            park_until(earlier, reason);
             if let Some(value) = self.0.lock().waiting_receivers.withdraw(key) {
                 return Ok(value);
             }
@@ -191,25 +156,15 @@ impl<T> Clone for Receiver<T> {
     }
 }
 
-impl<T> fmt::Debug for Sender<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Sender").finish_non_exhaustive()
-    }
-}
-
-impl<T> fmt::Debug for Receiver<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Receiver").finish_non_exhaustive()
-    }
-}
-
 /// What all the clones of one end share, so it is dropped when the last of them is.
 pub(super) struct End<T> {
     shared: Arc<Mutex<Channel<T>>>,
     is_sending: bool,
-    /// Only ever dropped. The mutex is what lets it be shared.
-    kept: Option<Mutex<Box<dyn Send>>>,
+    source: Option<Box<dyn Source<T>>>,
 }
+
+// A source is the runtime's own, and calls none of the program's code.
+impl<T> std::panic::RefUnwindSafe for End<T> {}
 
 impl<T> End<T> {
     /// This is a thread's lock, so it is never held across a park.
@@ -263,13 +218,12 @@ pub(super) fn finish<T, R>(channel: MutexGuard<Channel<T>>, (result, served): Do
 }
 
 pub(super) struct Channel<T> {
-    pub buffer: VecDeque<T>,
+    buffer: VecDeque<T>,
     capacity: usize,
     pub waiting_senders: Tickets<T>,
     pub waiting_receivers: Tickets<T>,
-    pub has_senders: bool,
+    has_senders: bool,
     has_receivers: bool,
-    pub alarm: Option<Alarm<T>>,
 }
 
 impl<T> Channel<T> {
@@ -289,9 +243,6 @@ impl<T> Channel<T> {
     /// Receives, if that needs no waiting.
     #[inline]
     pub fn try_recv(&mut self) -> Option<Done<Result<T, RecvError>>> {
-        if self.alarm.is_some() {
-            self.ring_if_due();
-        }
         let mut first = self.buffer.pop_front();
         // A sender waits only when the buffer is full, so its value goes behind all of those.
         let sender = self.waiting_senders.serve(|parcel| match first {
