@@ -70,7 +70,7 @@ impl Read for Unbuffered {
         if !on_this_thread(is_open_for_reading) {
             return Ok(0);
         }
-        // A file is always ready. What the poller refuses, and a plain thread, wait in the read.
+        // A file is always ready. If we cannot poll, the read below does the waiting.
         if on_this_thread(is_worth_polling)
             && let Ok(input) = NetFd::watch(io::stdin(), WaitReason::Descriptor)
         {

@@ -14,8 +14,8 @@ use crate::scheduler::shutdown::unwind::stop_in_place_if_asked;
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
 
-/// As [`std::sync::RwLock`], but it parks the task, and has no poisoning. As in Go, a task that reads
-/// twice over will deadlock if a writer comes between.
+/// As [`std::sync::RwLock`], but it parks the task, and has no poisoning. As in Go, a task that takes
+/// the read lock twice will deadlock if a writer comes between.
 pub struct RwLock<T: ?Sized> {
     gate: Semaphore,
     state: Mutex<State>,

@@ -34,7 +34,7 @@ pub struct Local {
     key: usize,
     /// `None` once it has been dropped.
     value: Option<Rc<dyn Any>>,
-    /// If not, it stays to the very end, for the others' destructors to use.
+    /// A value with no destructor stays to the very end, for the others' destructors to use.
     has_destructor: bool,
 }
 

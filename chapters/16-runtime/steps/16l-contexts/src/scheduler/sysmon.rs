@@ -33,8 +33,8 @@ impl Sysmon {
         self.tick.load(Relaxed)
     }
 
-    /// Cuts the nap short, but not twice running, since that takes a system call. Returns `false` if
-    /// there is no sysmon.
+    /// Cuts the nap short, but not twice in a row, since that takes a system call. Returns `false`
+    /// if there is no sysmon.
     pub fn summon(&self) -> bool {
         let Some(thread) = self.thread.get() else { return false };
         if self.may_be_summoned.load(Relaxed) && self.may_be_summoned.swap(false, Relaxed) {

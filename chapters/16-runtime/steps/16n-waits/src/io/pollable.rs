@@ -16,8 +16,8 @@ use crate::platform::descriptor::hides_its_end;
 use crate::task::status::WaitReason;
 
 /// A pipe, a terminal or the like, whose calls park the task. Deadlines are as on a
-/// [socket](crate::net). Being nonblocking is shared with every copy of the descriptor, in any
-/// process, so it is undone when this, and any other of ours that shares it, has been dropped.
+/// [socket](crate::net). It sets `O_NONBLOCK`, which every copy of the descriptor shares, in any
+/// process. The flag is cleared again when the last `Pollable` that shares it is dropped.
 pub struct Pollable<T: AsFd> {
     pub(crate) fd: NetFd<Arc<T>>,
 }
@@ -32,6 +32,7 @@ impl<T: AsFd> Pollable<T> {
             return Err(io::Error::new(ErrorKind::InvalidInput, message));
         }
         let mut fd = NetFd::watch(Arc::new(inner), WaitReason::Descriptor)?;
+        // If no event will tell of the last writer's leaving, a reader must try now and then.
         fd.must_be_looked_at = hides_its_end(&stat);
         fd.keep_nonblocking(true)?;
         Ok(Pollable { fd })

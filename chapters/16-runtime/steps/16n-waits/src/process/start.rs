@@ -19,7 +19,8 @@ pub fn start(command: &mut Command, context: Option<&Context>) -> io::Result<Chi
         context.map_or(Ok(()), Context::check)?;
         platform::process::spawn(command)
     };
-    // These have a thread already. They may have the permit that the lock's holder is waiting for.
+    // A task that is unwinding, or inside `blocking`, has a thread already. It may also have the
+    // permit that the lock's holder is waiting for.
     if thread::panicking() || task::with_running(|task| task.is_blocking.get()) != Some(false) {
         return blocking(start_child);
     }

@@ -53,7 +53,7 @@ struct State {
     is_abandoned: bool,
     /// How many ways there are left to cancel it: through its own `Context`, and from above.
     cancellers: u8,
-    /// Whether it is an `on_cancel`'s private child, whose action has run or may yet.
+    /// Whether cancelling it runs an action. Only the private child of an `on_cancel` has one.
     has_action: bool,
 }
 
@@ -109,7 +109,7 @@ impl Context {
         self.cause().is_some()
     }
 
-    /// Why, if so.
+    /// Why it was cancelled, or `None` if it was not.
     pub fn cause(&self) -> Option<Cause> {
         let state = self.node.state.lock().unwrap();
         let cause = self.node.cause(&state);
@@ -278,7 +278,7 @@ pub struct OnCancel {
 }
 
 impl OnCancel {
-    /// Calls the action off, and ends its task. Returns `false` if it is too late: the context has
+    /// Prevents the action, and ends its task. Returns `false` if it is too late: the context has
     /// been cancelled, so the action has begun or is about to.
     pub fn stop(self) -> bool {
         let is_due = self.wait.is_cancelled() && self.wait.node.state.lock().unwrap().has_action;

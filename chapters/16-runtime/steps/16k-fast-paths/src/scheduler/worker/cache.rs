@@ -16,7 +16,7 @@ const BATCH: usize = 32;
 /// About five megabytes of them.
 const MOST_TASKS: usize = 1 << 14;
 
-/// Every call must be about the same runtime.
+/// A cache serves one runtime only.
 #[derive(Default)]
 pub struct Cache {
     /// An old waker may still reach one of these, but that is only a wake-up for no reason.

@@ -49,7 +49,7 @@ pub fn stop_if_asked<T>(held: T) -> T {
     }
 }
 
-/// The same, for a call that must not move its task. What would take a switch is left for later.
+/// Like [`stop_if_asked`], but it never switches. A step that would need that is left for later.
 pub fn stop_in_place_if_asked() {
     match next_step(false) {
         Step::Unwind => unwind(),
