@@ -66,7 +66,7 @@ struct Unbuffered;
 
 impl Read for Unbuffered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // As in std, an input that is not open for reading is empty. `nohup` leaves such a one.
+        // As in std, an input that is not open for reading is empty. `nohup` leaves it so.
         if !on_this_thread(is_open_for_reading) {
             return Ok(0);
         }

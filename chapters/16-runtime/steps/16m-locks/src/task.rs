@@ -147,7 +147,8 @@ impl Task {
     }
 
     /// One that is unwinding may not leave its thread: std counts panics for each thread, and the
-    /// next task here would seem to be panicking. It waits as a plain thread does.
+    /// next task here would seem to be panicking. It waits as a plain thread does, unless it is on
+    /// the unwinder, where every task is unwinding.
     #[inline(always)]
     pub fn may_switch(&self) -> bool {
         !self.is_blocking.get() && (!thread::panicking() || self.is_on_unwinder.get())

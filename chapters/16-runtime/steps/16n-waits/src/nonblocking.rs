@@ -9,7 +9,8 @@ use std::sync::Mutex;
 use nix::sys::stat::fstat;
 use socket2::SockRef;
 
-/// Descriptors that are copies of one another have the same device and inode. So do some others.
+/// Descriptors that are copies of one another have the same device and inode. So do two that
+/// come from opening one file twice.
 type Inode = (libc::dev_t, libc::ino_t);
 
 static USERS: Mutex<BTreeMap<Inode, Vec<User>>> = Mutex::new(BTreeMap::new());

@@ -49,7 +49,7 @@ impl TimerShard {
         }
     }
 
-    /// Until when the poller may sleep, for all that this shard cares.
+    /// Until when the poller may sleep, as far as this shard is concerned.
     pub fn plan_sleep(&self) -> Option<Instant> {
         let mut state = self.0.lock().unwrap();
         // A look that was promised is kept even if its timer has been cancelled. Otherwise a task
