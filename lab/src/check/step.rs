@@ -159,3 +159,15 @@ fn measure(experiment: &Experiment, program: Program, chapter: u32) -> Result<Ve
         Outcome::Failed { reason } => anyhow::bail!(reason),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_check_of_house_style_exists() {
+        for (name, _) in HOUSE_STYLE {
+            assert!(chapter_tests::checks_for(16).any(|check| check.name == name), "{name}");
+        }
+    }
+}
