@@ -131,22 +131,24 @@ macro_rules! stream_io {
         impl io::Read for $stream {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
                 let buffer = descriptor::clip_mut(buffer);
-                match buffer.len() {
+                let count = match buffer.len() {
                     // With no room, there is nothing to wait for.
                     0 => self.0.call(|_| Ok(0)),
                     room if $means_empty => self.0.read_stream(room, |mut socket| socket.read(buffer)),
                     _ => self.0.retry(Direction::Read, |mut socket| socket.read(buffer)),
-                }
+                };
+                count.map(after_read)
             }
 
             fn read_vectored(&mut self, buffers: &mut [io::IoSliceMut]) -> io::Result<usize> {
                 if let Some(first) = descriptor::one_at_a_time(buffers) {
                     return self.read(&mut buffers[first]);
                 }
-                match buffers.iter().all(|buffer| buffer.is_empty()) {
+                let count = match buffers.iter().all(|buffer| buffer.is_empty()) {
                     true => self.0.call(|_| Ok(0)),
                     false => self.0.retry(Direction::Read, |mut socket| socket.read_vectored(buffers)),
-                }
+                };
+                count.map(after_read)
             }
         }
 

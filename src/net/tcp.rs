@@ -11,7 +11,7 @@ use socket2::{Domain, SockRef, Socket, Type};
 use super::common;
 use super::lookup::each_address;
 use crate::blocking::on_this_thread;
-use crate::net_fd::NetFd;
+use crate::net_fd::{NetFd, after_read};
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor;
 use crate::platform::process::without_forking;
@@ -82,7 +82,9 @@ impl TcpStream {
 
     /// Waits for bytes as `read` does, but leaves them to be read again.
     pub fn peek(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Read, |stream| stream.peek(descriptor::clip_mut(buffer)))
+        self.0
+            .retry(Direction::Read, |stream| stream.peek(descriptor::clip_mut(buffer)))
+            .map(after_read)
     }
 
     common::forward!(std::net::TcpStream {

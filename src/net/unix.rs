@@ -9,7 +9,7 @@ use std::{io, iter};
 
 use super::common;
 use crate::blocking::{blocking, on_this_thread};
-use crate::net_fd::NetFd;
+use crate::net_fd::{NetFd, after_read};
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor;
 use crate::platform::process::without_forking;

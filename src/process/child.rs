@@ -13,6 +13,7 @@ use crate::net_fd::NetFd;
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor::check_readable;
 use crate::platform::process::watch_exit;
+use crate::scheduler::preempt::safe_point_holding;
 use crate::sleep;
 use crate::sync::{Context, OnCancel};
 use crate::task::status::WaitReason;
@@ -141,7 +142,8 @@ impl Process {
         }
         loop {
             match self.try_wait()? {
-                Some(status) => return Ok(status),
+                // It may have been killed only because shutdown cancelled its context.
+                Some(status) => return Ok(safe_point_holding(status)),
                 None => sleep(LOOK_EVERY),
             }
         }

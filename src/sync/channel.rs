@@ -94,7 +94,9 @@ impl<T> Sender<T> {
             safe_point();
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_send(&mut value) {
+                // A failure is a safe point: the other end may have gone only because of shutdown.
                 return finish(channel, done)
+                    .map_err(safe_point_holding)
                     .map_err(|error| SendTimeoutError::Disconnected(error.0));
             }
             if let Some(value) = value.take_if(|_| has_passed(deadline)) {
@@ -155,7 +157,7 @@ impl<T> Receiver<T> {
             }
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
-                return Ok(finish(channel, done)?);
+                return Ok(finish(channel, done).map_err(safe_point_holding)?);
             }
             if has_passed(deadline) {
                 return Err(RecvTimeoutError::Timeout);

@@ -61,7 +61,8 @@ impl<T: ?Sized> RwLock<T> {
     pub fn read(&self) -> RwLockReadGuard<'_, T> {
         safe_point();
         if let Some(guard) = self.try_read() {
-            return guard;
+            // The last writer may have let go only because shutdown unwound it.
+            return safe_point_holding(guard);
         }
         let _gate = self.gate.acquire(WaitReason::Mutex);
         self.state.lock().unwrap().readers += 1;
@@ -87,7 +88,8 @@ impl<T: ?Sized> RwLock<T> {
             let mut state = self.state.lock().unwrap();
             state.has_writer = true;
             if state.readers == 0 {
-                return guard;
+                drop(state);
+                return safe_point_holding(guard);
             }
             state.writer = Some(waker());
             drop(state);

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::io::{self, BufWriter, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use netpoller::net::UnixStream;
-use netpoller::sync::{Condvar, Context, Mutex, RwLock, Semaphore, channel};
+use netpoller::sync::{Condvar, Context, Mutex, RwLock, Semaphore};
+use netpoller::sync::{Receiver, SendTimeoutError, Sender, channel};
 use netpoller::{blocking, scope, select, sleep, spawn, yield_now};
 
 use crate::support::*;
@@ -324,4 +325,76 @@ fn a_call_that_may_not_switch_keeps_its_thread_even_to_be_leaked() {
     sleep_until(|| about_to_call.get() == calls.len());
     sleep(ms(200));
     assert_eq!(threads_ended.get(), 0);
+}
+
+/// Has tasks ask over and over whether `other_end` has gone, until shutdown drops it. None may be
+/// told yes. That could happen only to one whose thread lost its core just after a safe point, so it
+/// takes more threads than cores, and some rounds.
+fn nobody_sees_it_go<Ours: Send + Sync + 'static, Theirs: Send + 'static>(
+    ends: fn() -> (Ours, Theirs),
+    has_gone: fn(&Ours) -> bool,
+) {
+    let saw_it_go = Count::default();
+    for _ in 0..10 {
+        run(procs(8), || {
+            let (our_end, other_end) = ends();
+            at_shutdown(move || drop(other_end));
+            let (our_end, started) = (Arc::new(our_end), Count::default());
+            for _ in 0..7 {
+                let (our_end, started) = (our_end.clone(), started.clone());
+                let saw_it_go = saw_it_go.clone();
+                spawn(move || {
+                    started.add();
+                    while !has_gone(&our_end) {}
+                    saw_it_go.add();
+                });
+            }
+            sleep_until(|| started.get() == 7);
+        });
+    }
+    assert_eq!(saw_it_go.get(), 0);
+}
+
+/// A timeout that has passed before there is time to park.
+const INSTANT: Duration = Duration::from_nanos(1);
+
+fn receiver_and_sender() -> (Receiver<()>, Sender<()>) {
+    let (sender, receiver) = channel(0);
+    (receiver, sender)
+}
+
+#[test]
+fn a_receive_that_is_under_way_does_not_fail_merely_because_of_shutdown() {
+    nobody_sees_it_go(receiver_and_sender, |receiver| {
+        receiver.recv_timeout(INSTANT) == Err(mpsc::RecvTimeoutError::Disconnected)
+    });
+}
+
+#[test]
+fn nor_does_a_send() {
+    nobody_sees_it_go(
+        || channel(0),
+        |sender| sender.send_timeout((), INSTANT) == Err(SendTimeoutError::Disconnected(())),
+    );
+}
+
+#[test]
+fn nor_does_a_select() {
+    nobody_sees_it_go(receiver_and_sender, |receiver| {
+        select! { recv(receiver) -> _ => true, timeout(INSTANT) => false }
+    });
+    nobody_sees_it_go(
+        || channel(0),
+        |sender| select! { send(sender, ()) -> _ => true, timeout(INSTANT) => false },
+    );
+}
+
+#[test]
+fn nor_does_a_read_find_the_end_of_its_stream() {
+    let pair = || {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        ours.set_read_timeout(Some(INSTANT)).unwrap();
+        (ours, theirs)
+    };
+    nobody_sees_it_go(pair, |mut stream| matches!(stream.read(&mut [0]), Ok(0)));
 }

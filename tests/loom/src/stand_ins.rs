@@ -169,6 +169,10 @@ pub mod scheduler {
     }
 
     pub mod preempt {
+        pub fn has_news() -> bool {
+            false
+        }
+
         pub fn safe_point() {}
 
         pub fn safe_point_holding<T>(held: T) -> T {

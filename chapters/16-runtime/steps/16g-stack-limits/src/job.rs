@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::{io, mem, thread};
 
 use crate::scheduler::park::{park_until, wake, waker};
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::preempt::{safe_point, safe_point_holding};
 use crate::scheduler::shutdown::unwind::{self, SHUT_DOWN};
 use crate::scheduler::{self, Scheduler};
 use crate::task::Body;
@@ -124,7 +124,9 @@ impl<T> Handle<'_, T> {
             let mut outcome = self.job.outcome().lock().unwrap();
             if let Outcome::Ready(result) = mem::replace(&mut *outcome, Outcome::Unwanted) {
                 self.is_joined = true;
-                return result;
+                drop(outcome);
+                // It may have failed only because shutdown unwound it.
+                return result.map_err(safe_point_holding);
             }
             *outcome = Outcome::Pending(Some(waker()));
             drop(outcome);

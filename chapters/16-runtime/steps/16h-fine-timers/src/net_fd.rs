@@ -172,6 +172,14 @@ impl<S: AsFd> Drop for NetFd<S> {
     }
 }
 
+/// Passes on the result of a read. The stream may have ended only because shutdown unwound its writer.
+pub fn after_read(count: usize) -> usize {
+    if count == 0 {
+        safe_point();
+    }
+    count
+}
+
 /// The right to make calls in one direction, and to wait in its slot.
 struct Locked<'a, S: AsFd> {
     fd: &'a NetFd<S>,

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::park::{park_until, wake, waker};
-use super::preempt::{safe_point, safe_point_holding};
+use super::preempt::{has_news, safe_point, safe_point_holding};
 use crate::clock::has_passed;
 use crate::task::waker::Waker;
 use crate::wait_list::{Key, WaitList};
@@ -50,9 +50,14 @@ impl Semaphore {
     }
 
     pub fn acquire(&self) -> Permit<'_> {
+        // We ask after taking the permit, which may be free only because of shutdown.
+        if let Some(permit) = self.try_acquire()
+            && !has_news()
+        {
+            return permit;
+        }
         safe_point();
-        let permit = self.try_acquire().or_else(|| self.acquire_by(None));
-        permit.expect("only a deadline ends the wait")
+        self.acquire_by(None).expect("only a deadline ends the wait")
     }
 
     /// Queues for a permit, and gives up at `deadline`.

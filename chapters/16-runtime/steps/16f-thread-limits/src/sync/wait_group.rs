@@ -47,16 +47,17 @@ impl WaitGroup {
     pub fn wait(&self) {
         let mut saw_zero = false;
         loop {
-            // Also after the last wait: the jobs may be done only because shutdown unwound them.
             safe_point();
             let mut state = self.state.lock().unwrap();
             if saw_zero || state.unfinished == 0 {
-                return;
+                break;
             }
             let key = state.waiters.push_back(Some(waker()));
             drop(state);
             park_until(None);
             saw_zero = self.state.lock().unwrap().waiters.remove(key).is_none();
         }
+        // The jobs may be done only because shutdown unwound them.
+        safe_point();
     }
 }

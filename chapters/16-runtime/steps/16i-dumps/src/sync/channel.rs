@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::tickets::{Claim, Tickets};
 use crate::scheduler::park::{park_until, wake, waker};
-use crate::scheduler::preempt::safe_point;
+use crate::scheduler::preempt::{safe_point, safe_point_holding};
 use crate::task::status::WaitReason;
 use crate::task::waker::Waker;
 
@@ -42,7 +42,8 @@ impl<T> Sender<T> {
             safe_point();
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_send(&mut value) {
-                return finish(channel, done);
+                // A failure is a safe point: the other end may have gone only because of shutdown.
+                return finish(channel, done).map_err(safe_point_holding);
             }
             let key = channel.waiting_senders.enqueue(waker(), None, value);
             drop(channel);
@@ -60,7 +61,7 @@ impl<T> Receiver<T> {
             safe_point();
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
-                return finish(channel, done);
+                return finish(channel, done).map_err(safe_point_holding);
             }
             let key = channel.waiting_receivers.enqueue(waker(), None, None);
             drop(channel);

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::net::{self, Shutdown, SocketAddr};
 use std::time::{Duration, Instant};
 
-use crate::net_fd::NetFd;
+use crate::net_fd::{NetFd, after_read};
 use crate::netpoll::poll_desc::Direction;
 
 /// A socket that clients connect to.
@@ -75,7 +75,7 @@ impl TcpStream {
 
 impl Read for &TcpStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.retry(Direction::Read, |mut stream| stream.read(buffer))
+        self.0.retry(Direction::Read, |mut stream| stream.read(buffer)).map(after_read)
     }
 }
 

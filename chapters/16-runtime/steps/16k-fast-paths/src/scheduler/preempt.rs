@@ -38,7 +38,7 @@ pub fn safe_point_holding<T>(held: T) -> T {
 
 /// Whether a safe point has anything to do.
 #[inline]
-fn has_news() -> bool {
+pub(super) fn has_news() -> bool {
     let has_news =
         |worker: &Worker| worker.lease.must_yield() || worker.scheduler.shutdown.has_begun();
     with_worker(|worker| worker.is_some_and(has_news))

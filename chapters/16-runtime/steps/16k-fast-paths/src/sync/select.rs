@@ -51,6 +51,10 @@ pub trait Case {
     fn enqueue(&mut self, claim: &Claim) -> bool;
     /// Takes the ticket back, and says whether someone completed the operation for us.
     fn withdraw(&mut self) -> bool;
+    /// Whether it completed by finding its channel closed.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 /// Completes one of `cases`, or none if `timeout` passes first: Go's `selectgo`.
@@ -66,6 +70,10 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
     loop {
         safe_point();
         if cases.iter_mut().any(|case| case.attempt()) || has_passed(deadline) {
+            // The other end may have gone only because of shutdown.
+            if cases.iter().any(|case| case.has_failed()) {
+                safe_point();
+            }
             return;
         }
         let claim = Claim::default();
@@ -123,6 +131,10 @@ impl<T> Case for Receiving<'_, T> {
         self.result = self.from.0.lock().waiting_receivers.withdraw(key).map(Ok);
         self.result.is_some()
     }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.result, Some(Err(_)))
+    }
 }
 
 /// A `send` arm.
@@ -162,5 +174,9 @@ impl<T> Case for Sending<'_, T> {
         self.value = self.to.0.lock().waiting_senders.withdraw(key);
         self.result = self.value.is_none().then_some(Ok(()));
         self.result.is_some()
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.result, Some(Err(_)))
     }
 }

@@ -52,16 +52,17 @@ impl WaitGroup {
     pub(crate) fn wait_as(&self, reason: WaitReason) {
         let mut saw_zero = false;
         loop {
-            // Also after the last wait: the jobs may be done only because shutdown unwound them.
             safe_point();
             let mut state = self.state.lock().unwrap();
             if saw_zero || state.unfinished == 0 {
-                return;
+                break;
             }
             let key = state.waiters.push_back(Some(waker()));
             drop(state);
             park_until(None, reason);
             saw_zero = self.state.lock().unwrap().waiters.remove(key).is_none();
         }
+        // The jobs may be done only because shutdown unwound them.
+        safe_point();
     }
 }

@@ -53,7 +53,8 @@ impl<T> Sender<T> {
             safe_point();
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_send(&mut value) {
-                return finish(channel, done);
+                // A failure is a safe point: the other end may have gone only because of shutdown.
+                return finish(channel, done).map_err(safe_point_holding);
             }
             let key = channel.waiting_senders.enqueue(waker(), None, value);
             drop(channel);
@@ -110,7 +111,7 @@ impl<T> Receiver<T> {
             }
             let mut channel = self.0.lock();
             if let Some(done) = channel.try_recv() {
-                return Ok(finish(channel, done)?);
+                return Ok(finish(channel, done).map_err(safe_point_holding)?);
             }
             if has_passed(deadline) {
                 return Err(RecvTimeoutError::Timeout);

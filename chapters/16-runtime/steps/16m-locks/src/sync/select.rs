@@ -81,6 +81,10 @@ pub trait Case {
     fn enqueue(&mut self, claim: &Claim) -> bool;
     /// Takes the ticket back, and says whether someone completed the operation for us.
     fn withdraw(&mut self) -> bool;
+    /// Whether it completed by finding its channel closed.
+    fn has_failed(&self) -> bool {
+        false
+    }
     /// When to make another attempt, though nobody wakes us. It is asked just before we park.
     fn due(&mut self) -> Option<Instant> {
         None
@@ -101,6 +105,10 @@ impl<C: Case> Case for Option<C> {
 
     fn withdraw(&mut self) -> bool {
         self.as_mut().is_some_and(C::withdraw)
+    }
+
+    fn has_failed(&self) -> bool {
+        self.as_ref().is_some_and(C::has_failed)
     }
 
     fn due(&mut self) -> Option<Instant> {
@@ -134,6 +142,10 @@ pub fn select(cases: &mut [&mut dyn Case], timeout: Duration) {
     loop {
         mem::forget(safe_point_holding(Leaving(cases)));
         if cases.iter_mut().any(|case| case.attempt()) || has_passed(deadline) {
+            // The other end may have gone only because of shutdown.
+            if cases.iter().any(|case| case.has_failed()) {
+                mem::forget(safe_point_holding(Leaving(cases)));
+            }
             return;
         }
         let claim = Claim::default();
@@ -196,6 +208,10 @@ impl<T> Case for Receiving<'_, T> {
         self.result.is_some()
     }
 
+    fn has_failed(&self) -> bool {
+        matches!(self.result, Some(Err(_)))
+    }
+
     fn due(&mut self) -> Option<Instant> {
         self.watch.due()
     }
@@ -242,5 +258,9 @@ impl<T> Case for Sending<'_, T> {
         self.value = self.to.0.lock().waiting_senders.withdraw(key);
         self.result = self.value.is_none().then_some(Ok(()));
         self.result.is_some()
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.result, Some(Err(_)))
     }
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 use nix::sys::stat::fstat;
 
 use crate::blocking::on_this_thread;
-use crate::net_fd::NetFd;
+use crate::net_fd::{NetFd, after_read};
 use crate::netpoll::poll_desc::Direction;
 use crate::platform::descriptor::hides_its_end;
 use crate::task::status::WaitReason;
@@ -87,11 +87,12 @@ macro_rules! descriptor_io {
     ($($pollable:ty),*) => {$(
         impl<T: AsFd> Read for $pollable {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-                self.read_with(|inner| as_file(inner, |mut file| file.read(buffer)))
+                self.read_with(|inner| as_file(inner, |mut file| file.read(buffer))).map(after_read)
             }
 
             fn read_vectored(&mut self, buffers: &mut [IoSliceMut]) -> io::Result<usize> {
                 self.read_with(|inner| as_file(inner, |mut file| file.read_vectored(buffers)))
+                    .map(after_read)
             }
         }
 
