@@ -77,6 +77,11 @@ fn parked_tasks_are_cheap(count: usize) {
 
 #[test]
 fn fifty_thousand_parked_tasks_cost_a_page_and_a_little_each() {
+    // Left to raise this threshold, glibc keeps the buffers that our tables have outgrown: up to a
+    // few megabytes, by which thread grew them. Only among a million tasks is that lost in the noise.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only sets a limit.
+    assert_eq!(unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) }, 1);
     // More than `mprotect` guards would allow.
     parked_tasks_are_cheap(50_000);
 }
