@@ -30,6 +30,10 @@ fn a_refused_thread_is_asked_for_again(occupy: fn(&dyn Fn() -> bool) -> bool) {
         let lifter = thread::spawn(move || {
             its_stage.add();
             assert!(comes_true(HOUR, || its_stage.get() == 2));
+            // Not in a task. On a slow machine that would become a hog, and the thread that sysmon
+            // then starts would be caught half-made by the new limit.
+            leave_room_for(1 << 20);
+            its_stage.add();
             thread::sleep(ms(300));
             lift_the_limit();
         });
@@ -43,8 +47,8 @@ fn a_refused_thread_is_asked_for_again(occupy: fn(&dyn Fn() -> bool) -> bool) {
             };
             let tasks: Vec<_> = (0..4).map(start).collect();
             sleep(ms(10));
-            leave_room_for(1 << 20);
             stage.add();
+            sleep_until(|| stage.get() == 3);
             drop(gate);
             sleep(ms(50));
             is_over.add();

@@ -60,10 +60,10 @@ pub const SCRIPTS: &[Script] = &[
             Stdin::read_line Stdin::lines Stdin::Read",
         play: pipes,
     },
-    Script {
-        calls: "Command::spawn Command::status Command::output Child::wait Child::wait_with_output",
-        play: children,
-    },
+    // One process each. Under an emulator, several take longer than shutdown waits for a destructor.
+    Script { calls: "Command::status", play: child_status },
+    Script { calls: "Command::output", play: child_output },
+    Script { calls: "Command::spawn Child::wait Child::wait_with_output", play: child_handle },
 ];
 
 fn the_other_calls(_: &Context) -> io::Result<()> {
@@ -199,13 +199,20 @@ fn pipes(_: &Context) -> io::Result<()> {
     Ok(())
 }
 
-fn children(context: &Context) -> io::Result<()> {
+fn child_status(_: &Context) -> io::Result<()> {
     assert!(Command::new("true").status()?.success());
-    let mut command = Command::new("sh");
-    command.args(["-c", "head -c 100000 /dev/zero >&2; echo whole"]);
-    let output = command.output()?;
+    Ok(())
+}
+
+fn child_output(_: &Context) -> io::Result<()> {
+    let output = Command::new("sh").args(["-c", "printf %100000s x >&2; echo whole"]).output()?;
     assert_eq!((&*output.stdout, output.stderr.len()), (&b"whole\n"[..], 100_000));
-    let child = command.context(context).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    Ok(())
+}
+
+fn child_handle(context: &Context) -> io::Result<()> {
+    let child =
+        Command::new("echo").arg("whole").context(context).stdout(Stdio::piped()).spawn()?;
     assert!(child.wait()?.success());
     assert_eq!(child.wait_with_output()?.stdout, b"whole\n");
     Ok(())
