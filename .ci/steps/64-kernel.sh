@@ -9,8 +9,10 @@ tests=(cargo test --profile optimised --package netpoller --package chapter-test
 cargo test --profile optimised --package netpoller --package chapter-tests --test isolated every_public
 cargo lab tour --steps >/dev/null
 
+# One test for each emulated CPU. With more, a destructor can outlast shutdown's second of patience.
 in_guest kernel 6G <<END
 ulimit -n 65536
+export RUST_TEST_THREADS=2
 ${tests[*]}; status=\$?
 cargo lab tour --steps && exit \$status
 END
